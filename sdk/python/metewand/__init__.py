@@ -1,0 +1,1 @@
+"""The Python side of Metewand: what a benchmark's functions may import."""
