@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/gowebpki/jcs"
@@ -67,6 +68,13 @@ func AppendNumber(text []byte, number float64) []byte {
 	}
 	spelling, _ := jcs.NumberToJSON(number) // fails only for what is not finite
 	return append(text, spelling...)
+}
+
+// Quote returns the canonical spelling of a string. Bytes that are not UTF-8
+// become U+FFFD, so text from outside goes through [Encode] instead.
+func Quote(text string) []byte {
+	quoted, _ := Encode(strings.ToValidUTF8(text, "\uFFFD")) // valid text is always in the domain
+	return quoted
 }
 
 func check(value any, depth int) error {
