@@ -1,0 +1,52 @@
+package manifest
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"metewand/graph"
+)
+
+// Digest covers the worker, with its environment.
+func (w *Worker) Digest() graph.Digest { return digestOf(w) }
+
+// Digest covers all of the environment but its name and its inherited variables.
+func (e *Environment) Digest() graph.Digest { return digestOf(e) }
+
+// Digest covers the dataset and its ancestors.
+func (d *Dataset) Digest() graph.Digest { return digestOf(d) }
+
+// Digest covers all of the problem but its reference cases.
+func (p *Problem) Digest() graph.Digest { return digestOf(p) }
+
+// Digest covers all of the implementation but its label.
+func (i *Implementation) Digest() graph.Digest { return digestOf(i) }
+
+// Digest covers all of the policy but its name.
+func (p *ExecutionPolicy) Digest() graph.Digest { return digestOf(p) }
+
+// Digest covers all of the policy but its name.
+func (p *ObservationPolicy) Digest() graph.Digest { return digestOf(p) }
+
+// Digest covers the experiment and every definition and policy that it uses.
+func (e *Experiment) Digest() graph.Digest {
+	sorted := *e
+	sorted.Datasets, sorted.Implementations, sorted.Cases = byName(e.Datasets), byName(e.Implementations), byName(e.Cases)
+	return digestOf(&sorted)
+}
+
+// digestOf hashes every field that is not tagged to be left out, so a new field counts by default.
+func digestOf(definition any) graph.Digest {
+	encoded, err := json.Marshal(definition)
+	if err != nil {
+		panic(err) // Load admits no cycle and no number that is not finite
+	}
+	return graph.Sum(encoded)
+}
+
+func byName[T named](list []T) []T {
+	return slices.SortedFunc(slices.Values(list), func(a, b T) int {
+		return cmp.Compare(a.definition().Name, b.definition().Name)
+	})
+}
