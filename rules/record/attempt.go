@@ -33,6 +33,8 @@ type Candidate struct {
 	ProblemParameters        json.RawMessage `json:"problem_parameters"`
 	ImplementationParameters json.RawMessage `json:"implementation_parameters"`
 	DatasetSeed              uint64          `json:"dataset_seed"`
+	// ParentParameters holds those of the datasets that this one is made from, as "simulated.n".
+	ParentParameters json.RawMessage `json:"parent_parameters,omitempty"`
 	// DatasetConfiguration tells apart datasets that differ only in a parent.
 	DatasetConfiguration graph.ID `json:"dataset_configuration"`
 	// Replicates names the parameters to pool over, as "dataset.draw".
