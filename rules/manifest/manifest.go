@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"metewand/rules/decode"
 	"metewand/rules/diag"
 	"metewand/rules/schema"
 )
@@ -88,22 +89,12 @@ type Dataset struct {
 type Source struct {
 	// File may be absolute or start with "..". It is empty where URL is set.
 	File   string
-	Folder bool // File is a folder, and Format is "raw"
+	Folder bool // File is a folder, and its format is raw
 	URL    string
 	SHA256 string // lower-case hexadecimal; always set for a URL, optional for a file
-	// Format is json, npy, npz, libsvm, csv, tsv or raw: as declared, or by extension.
-	Format string
-	Table  TableOptions
-	Pos    diag.Position `json:"-"`
-}
-
-// TableOptions hold what was declared about a csv or tsv file. What is zero is to be inferred.
-type TableOptions struct {
-	Delimiter     string
-	Decimal       string
-	SkipRows      *int
-	Encoding      string
-	MissingValues []string // empty but not nil: nothing means missing
+	// Options always has a Format: as declared, or by extension.
+	Options decode.Options
+	Pos     diag.Position `json:"-"`
 }
 
 // A Problem is a contract and the code that judges results by it.
@@ -114,10 +105,8 @@ type Problem struct {
 	Evaluator   *Worker
 	// A nil shape accepts anything.
 	Dataset, Result, Metrics *schema.Shape
-	// AcceptedDatasets names the only datasets that experiments may use. Empty: any.
-	AcceptedDatasets []string
-	EvaluatorOnly    []string        // sorted
-	Semantics        json.RawMessage // an object; {} where there are none
+	EvaluatorOnly            []string        // sorted
+	Semantics                json.RawMessage // an object; {} where there are none
 	// NeedsVerdict is set where Semantics has validity or one_shot_completion.
 	NeedsVerdict        bool
 	AllowedTimingScopes []TimingScope     // sorted; ScopeNone is allowed without being listed
