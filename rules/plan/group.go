@@ -120,7 +120,7 @@ func (c *Candidate) Record() record.Candidate {
 	return record.Candidate{
 		ID: c.ID, Experiment: experiment.Name, Case: c.Case, Position: c.Position,
 		Dataset: dataset.Definition.Name, DatasetParameters: dataset.Parameters,
-		DatasetSeed: dataset.Seed.Value(), DatasetConfiguration: dataset.ID,
+		DatasetSeed: dataset.Seed.Value(), DatasetConfiguration: dataset.ID, ParentParameters: dataset.ParentParameters(),
 		Problem: problem.Definition.Name, ProblemParameters: problem.Parameters,
 		Implementation: c.Implementation.Definition.Name, ImplementationParameters: c.Implementation.Parameters,
 		Label: c.Implementation.Definition.Label, Replicates: c.replicates(),
