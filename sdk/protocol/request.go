@@ -99,3 +99,6 @@ type Target struct {
 	Direction string  `json:"direction"` // at_most or at_least
 	Threshold float64 `json:"threshold"`
 }
+
+// SmallSeed returns the top 31 bits of a seed, which suit generators that take a 32-bit integer.
+func SmallSeed(seed uint64) uint64 { return seed >> 22 }

@@ -1,0 +1,18 @@
+package machine
+
+import (
+	"cmp"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+func cpuModel() string {
+	model, _ := unix.Sysctl("machdep.cpu.brand_string")
+	return cmp.Or(model, runtime.GOARCH)
+}
+
+func cpuCount() int { return runtime.NumCPU() }
+
+// allowedCPUs is empty because macOS has no affinity.
+func allowedCPUs() []int { return nil }
