@@ -28,6 +28,8 @@ type RowSubject struct {
 	DatasetParameters        json.RawMessage `json:"dataset_parameters" schema:"object"`
 	ProblemParameters        json.RawMessage `json:"problem_parameters" schema:"object"`
 	ImplementationParameters json.RawMessage `json:"implementation_parameters" schema:"object"`
+	// ParentParameters holds those of the datasets that this one is made from, as "simulated.n".
+	ParentParameters json.RawMessage `json:"parent_parameters" schema:"object"`
 	// Replicates names the parameters to pool over, as "dataset.draw".
 	Replicates               []string `json:"replicates"`
 	ImplementationRepetition int      `json:"implementation_repetition"`

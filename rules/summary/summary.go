@@ -49,6 +49,8 @@ type Comparison struct {
 	Problem           string          `json:"problem"`
 	DatasetParameters json.RawMessage `json:"dataset_parameters" schema:"object"`
 	ProblemParameters json.RawMessage `json:"problem_parameters" schema:"object"`
+	// ParentParameters holds those of the datasets that this one is made from, as "simulated.n".
+	ParentParameters json.RawMessage `json:"parent_parameters,omitempty" schema:"object"`
 	// Replicates names the parameters that were pooled, as "dataset.draw".
 	Replicates []string `json:"replicates,omitempty"`
 	Lines      []Line   `json:"lines"`

@@ -1,0 +1,201 @@
+package evidence
+
+import (
+	"cmp"
+	"io/fs"
+	"iter"
+	"math"
+	"slices"
+
+	"metewand/graph"
+	"metewand/rules/record"
+)
+
+// A Query chooses rows. The zero query gives the current rows of every experiment.
+type Query struct {
+	History  bool // add all the others
+	Imported bool // add those that were current in an imported archive
+	// Keep, if set, chooses the candidates.
+	Keep func(*record.Candidate) bool
+}
+
+// An Entry is a row with the result that it judged.
+type Entry struct {
+	Row record.Row
+	// Measurement is nil where nothing was measured.
+	Measurement *record.Action
+}
+
+// Rows streams rows by experiment, candidate, slot and age.
+func (s *Store) Rows(query Query) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		maker := &rowMaker{}
+		for candidate, err := range s.candidates() {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !candidate.planned && !query.History && !query.Imported || query.Keep != nil && !query.Keep(&candidate.Candidate) {
+				continue
+			}
+			for entry, err := range s.candidateRows(candidate, query, maker) {
+				if !yield(entry, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A listedCandidate is a candidate with its experiment.
+type listedCandidate struct {
+	*candidateRow
+	of *experimentRow
+}
+
+// candidates streams every candidate in the order of the plans.
+func (s *Store) candidates() iter.Seq2[listedCandidate, error] {
+	const after = "WHERE experiment = ? AND (position, id) > (?, ?) ORDER BY position, id LIMIT ?"
+	return func(yield func(listedCandidate, error) bool) {
+		experiments, err := view(s, (*database).experiments)
+		if err != nil {
+			yield(listedCandidate{}, err)
+			return
+		}
+		position, id := -1, int64(0)
+		stream(s, yield, func(db *database) (page []listedCandidate, more bool, err error) {
+			if len(experiments) == 0 {
+				return nil, false, nil
+			}
+			experiment := &experiments[0]
+			err = db.scanCandidates(after, list(experiment.id, position, id, pageSize), func(row *candidateRow) error {
+				if position, id, more = row.Position, row.id, true; row.fault == nil {
+					page = append(page, listedCandidate{row, experiment})
+				} else if row.planned {
+					return row.fault
+				}
+				return experiment.fault
+			})
+			if !more {
+				experiments, position, id = experiments[1:], -1, 0
+			}
+			return page, true, err
+		})
+	}
+}
+
+// A listedAttempt is an attempt with its part in the slots of its candidate.
+type listedAttempt struct {
+	attemptRow
+	rank     int // in its slot's current attempts, from 1; zero for history
+	imported bool
+}
+
+func (s *Store) candidateRows(candidate listedCandidate, query Query, maker *rowMaker) iter.Seq2[*Entry, error] {
+	return func(yield func(*Entry, error) bool) {
+		next := anyRepetition
+		stream(s, yield, func(db *database) (page []*Entry, more bool, err error) {
+			var attempts []listedAttempt
+			if attempts, next, err = db.attemptPage(candidate.id, next); err != nil {
+				return nil, false, err
+			}
+			attempts = slices.DeleteFunc(attempts, func(a listedAttempt) bool {
+				return a.rank == 0 && !query.History && (!a.imported || !query.Imported)
+			})
+			actions, err := db.citedActions(attempts)
+			for i := 0; i < len(attempts) && err == nil; i++ {
+				var entry *Entry
+				entry, err = maker.entry(db, candidate, &attempts[i], actions)
+				page = append(page, entry)
+			}
+			return page, next != endOfCandidate, err
+		})
+	}
+}
+
+const endOfCandidate repetition = math.MaxInt64
+
+// attemptPage returns the attempts of some whole slots, and where to go on.
+// Within a slot, history comes first.
+func (db *database) attemptPage(candidate int64, from repetition) (page []listedAttempt, next repetition, err error) {
+	next = endOfCandidate
+	err = db.scanAttempts("WHERE candidate = ? AND repetition >= ? ORDER BY repetition", list(candidate, int64(from)), func(row *attemptRow) error {
+		switch {
+		case len(page) >= pageSize && page[len(page)-1].key.repetition != row.key.repetition:
+			next = row.key.repetition
+			return errStop
+		case row.standing == setAsideAttempt:
+		case row.fault != nil:
+			return damaged("an attempt", row.fault)
+		default:
+			page = append(page, listedAttempt{attemptRow: *row})
+		}
+		return nil
+	})
+	if err == nil && len(page) > 0 {
+		err = db.rankAttempts(page, next)
+	}
+	slices.SortFunc(page, func(a, b listedAttempt) int {
+		return cmp.Or(cmp.Compare(a.key.repetition, b.key.repetition), a.rank-b.rank, cmp.Compare(a.age, b.age))
+	})
+	return page, next, err
+}
+
+// rankAttempts marks the attempts of a page that the slots before end list.
+func (db *database) rankAttempts(page []listedAttempt, end repetition) error {
+	byKey := make(map[attemptKey]*listedAttempt, len(page))
+	for i := range page {
+		byKey[page[i].key] = &page[i]
+	}
+	first := page[0].key
+	if first.repetition == anyRepetition { // any slot may list an exclusion
+		end = endOfCandidate
+	}
+	excluded := false
+	return db.scanSlotsBetween(first.candidate, first.repetition, end, func(slot *slotRow) error {
+		for i, id := range slot.current {
+			attempt := cmp.Or(byKey[attemptKey{first.candidate, slot.repetition, id}], byKey[attemptKey{first.candidate, anyRepetition, id}])
+			switch {
+			case attempt == nil:
+			case slot.origin != ownOrigin:
+				attempt.imported = true
+			case attempt.Status != record.Excluded:
+				attempt.rank = i + 1
+			case !excluded: // one row stands for an excluded candidate
+				attempt.rank, excluded = 1, true
+			}
+		}
+		return slot.fault
+	})
+}
+
+// scanSlotsBetween visits a range of a candidate's slots, origin by origin, so that each is a seek.
+func (db *database) scanSlotsBetween(candidate int64, from, end repetition, visit func(*slotRow) error) error {
+	for origin := int64(-1); ; {
+		found, err := db.first("SELECT origin FROM slots WHERE candidate = ? AND origin > ? ORDER BY origin", list(candidate, origin), &origin)
+		if err != nil || !found {
+			return err
+		}
+		const between = "WHERE candidate = ? AND origin = ? AND repetition >= ? AND repetition < ?"
+		if err := db.scanSlots(between, list(candidate, origin, int64(from), int64(end)), visit); err != nil {
+			return err
+		}
+	}
+}
+
+func (db *database) citedActions(attempts []listedAttempt) (map[graph.ID]*record.Action, error) {
+	var ids []graph.ID
+	for i := range attempts {
+		ids = append(ids, citations(&attempts[i].Attempt)...)
+	}
+	actions := make(map[graph.ID]*record.Action, len(ids))
+	if err := db.loadActions(actions, ids); err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if actions[id] == nil {
+			return nil, damaged(id.String(), fs.ErrNotExist)
+		}
+	}
+	return actions, nil
+}

@@ -1,0 +1,94 @@
+package summary
+
+import (
+	"strings"
+	"time"
+
+	"metewand/graph"
+	"metewand/rules/record"
+	"metewand/rules/value"
+)
+
+// messageLimit keeps a message to what a summary can show. `explain` has all of it.
+const messageLimit = 400
+
+// A Sample is what a summary needs of one settled slot.
+type Sample struct {
+	Status record.Status
+	Seed   int // the implementation repetition
+	*Setting
+	Profile   bool
+	TimeNS    *int64
+	StartedAt time.Time
+	OtherLoad *float64
+	Verdict   record.Verdict
+	Metrics   []Scalar
+	Reason    *Reason // of a failure or an exclusion
+}
+
+// A Setting is where and how a slot was measured. It is zero if it was not.
+type Setting struct {
+	Platform, TimingScope, WorkerStart string
+	Code                               graph.Digest
+}
+
+// A Scalar is one metric that can be averaged.
+type Scalar struct {
+	Name  string
+	Value float64
+}
+
+// A Reason says why a slot was not accepted.
+type Reason struct {
+	Code, Message string
+	Attempt       graph.ID
+}
+
+// NewSample describes a slot by its last attempt, whose measurement and evaluation may be nil.
+func NewSample(status record.Status, last *record.Attempt, measurement, evaluation *record.Action) Sample {
+	sample := Sample{Status: status, Seed: last.ImplementationRepetition, Setting: &Setting{}, Profile: last.Point != nil}
+	if measurement != nil && measurement.Measurement != nil {
+		m := measurement.Measurement
+		*sample.Setting = Setting{m.Platform, m.TimingScope, m.WorkerStart, m.CodeDigest}
+		sample.TimeNS, sample.StartedAt, sample.OtherLoad = m.WallTimeNS, measurement.StartedAt, m.OtherLoad
+	}
+	if last.Point != nil && last.Point.CumulativeTimeNS != nil {
+		sample.TimeNS = last.Point.CumulativeTimeNS
+	}
+	if evaluation != nil && evaluation.Evaluation != nil {
+		sample.Verdict = evaluation.Evaluation.Verdict
+		if metrics, err := value.Parse(evaluation.Evaluation.Metrics, nil); err == nil {
+			sample.Metrics = appendScalars(nil, "", metrics)
+		}
+	}
+	switch {
+	case last.Failure != nil:
+		sample.Reason = &Reason{string(last.Failure.Cause), abridge(last.Failure.Message), last.ID}
+	case last.Exclusion != nil:
+		sample.Reason = &Reason{last.Exclusion.Code, abridge(last.Exclusion.Message), last.ID}
+	}
+	return sample
+}
+
+func appendScalars(scalars []Scalar, prefix string, mapping value.Value) []Scalar {
+	for i, key := range mapping.Keys {
+		switch item := mapping.Items[i]; {
+		case item.Kind == value.Integer, item.Kind == value.Float:
+			scalars = append(scalars, Scalar{prefix + key, item.Number})
+		case item.Kind == value.Boolean && item.Bool:
+			scalars = append(scalars, Scalar{prefix + key, 1})
+		case item.Kind == value.Boolean:
+			scalars = append(scalars, Scalar{prefix + key, 0})
+		case item.Kind == value.Mapping:
+			scalars = appendScalars(scalars, prefix+key+".", item)
+		}
+	}
+	return scalars
+}
+
+func abridge(message string) string {
+	if len(message) <= messageLimit {
+		return message
+	}
+	return strings.ToValidUTF8(message[:messageLimit], "") + "…"
+}
