@@ -33,7 +33,11 @@ func (p *ObservationPolicy) Digest() graph.Digest { return digestOf(p) }
 func (e *Experiment) Digest() graph.Digest {
 	sorted := *e
 	sorted.Datasets, sorted.Implementations, sorted.Cases = byName(e.Datasets), byName(e.Implementations), byName(e.Cases)
-	return digestOf(&sorted)
+	datasetsOfCases := map[string][]string{}
+	for _, c := range e.Cases {
+		datasetsOfCases[c.Name] = Names(byName(c.Datasets))
+	}
+	return digestOf([]any{&sorted, datasetsOfCases})
 }
 
 // digestOf hashes every field that is not tagged to be left out, so a new field counts by default.

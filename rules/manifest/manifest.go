@@ -85,6 +85,14 @@ type Dataset struct {
 	Parameters Parameters
 }
 
+// Lineage returns the dataset and then its ancestors. It is empty for nil.
+func (d *Dataset) Lineage() (chain []*Dataset) {
+	for ; d != nil; d = d.From {
+		chain = append(chain, d)
+	}
+	return chain
+}
+
 // A Source is a file, folder or download that holds a dataset.
 type Source struct {
 	// File may be absolute or start with "..". It is empty where URL is set.

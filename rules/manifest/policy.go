@@ -106,6 +106,9 @@ type Binding struct {
 	// InstrumentedScope and Checks belong to a buffered profile.
 	InstrumentedScope string
 	Checks            CheckSchedule
+
+	section *section
+	fields  map[string]controlField
 }
 
 // A CheckSchedule says at which indices of a trace a snapshot is due. One field is set.

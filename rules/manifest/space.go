@@ -14,6 +14,10 @@ type Parameters struct {
 	List []*Parameter // sorted by name
 	// Shape describes a whole configuration. It is nil only where nothing is declared.
 	Shape *schema.Shape
+
+	owner  string // for messages
+	full   bool   // declared by a JSON Schema
+	faulty bool   // reported, so nothing is known of them
 }
 
 // A Parameter is one declared setting.
@@ -25,6 +29,8 @@ type Parameter struct {
 	Replicate bool          // summaries pool over it
 	Values    *Axis         // its grid, range or default; nil if it has none
 	Pos       diag.Position `json:"-"`
+
+	fallback json.RawMessage // its default, which reference cases take in place of a grid
 }
 
 // Find returns the parameter with the given name, or nil.
@@ -76,6 +82,12 @@ func (p Parameters) Unset(space Space) []string {
 	return names
 }
 
+// isLeftOut reports whether an optional parameter has no value in space.
+func (p Parameters) isLeftOut(name string, space Space) bool {
+	parameter := p.Find(name)
+	return parameter != nil && parameter.Optional && space.Axis(name) == nil
+}
+
 // A Dimension is one parameter and the values it takes.
 type Dimension struct {
 	Name string
@@ -118,6 +130,14 @@ func (s Space) At(i int64) json.RawMessage {
 	}
 	return append(object, '}')
 }
+
+// meets reports whether two spaces share a configuration.
+func (s Space) meets(other Space) bool {
+	return slices.EqualFunc(s, other, func(a, b Dimension) bool { return a.Name == b.Name && a.Axis.meets(b.Axis) })
+}
+
+// plus adds counts, stopping at math.MaxInt64.
+func plus(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
 // times multiplies counts, stopping at math.MaxInt64.
 func times(a, b int64) int64 {

@@ -1,6 +1,10 @@
 package manifest
 
-import "metewand/rules/diag"
+import (
+	"path"
+
+	"metewand/rules/diag"
+)
 
 // Language says how a worker is started and spoken to.
 type Language string
@@ -33,6 +37,16 @@ func (c Callback) String() string { return c.File + ":" + c.Symbol }
 
 // Language returns Python or R, by the file's extension, and "" for any other.
 func (c Callback) Language() Language { return languageOf(c.File) }
+
+func languageOf(file string) Language {
+	switch path.Ext(file) {
+	case ".py":
+		return Python
+	case ".R", ".r":
+		return R
+	}
+	return ""
+}
 
 // A Worker is the code of one role: a dataset, preparation, evaluator or implementation.
 type Worker struct {

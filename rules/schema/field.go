@@ -50,6 +50,15 @@ func (s *Shape) Admits(name string) bool {
 	return s == nil || declared || !s.closed || !s.listsAllFields()
 }
 
+// RelatesFields reports whether fields that each pass [Shape.CheckField] could still fail together.
+func (s *Shape) RelatesFields() bool {
+	return s != nil && slices.ContainsFunc(applied(s.root(), false), func(part *jsonschema.Schema) bool {
+		return branches(part) || part.Enum != nil || part.Const != nil || part.MinProperties != nil || part.MaxProperties != nil ||
+			part.PropertyNames != nil || part.Bool != nil || !allows(part, "object") ||
+			len(part.PatternProperties)+len(part.DependentRequired)+len(part.DependentSchemas)+len(part.Dependencies) > 0
+	})
+}
+
 // listsAllFields reports whether the schema names its fields and gives no rule for others.
 func (s *Shape) listsAllFields() bool {
 	if s.compact {
