@@ -5,9 +5,9 @@ NumPy, SciPy and pandas are imported only when a value needs them.
 
 from __future__ import annotations
 
-import json
 import os
 
+from ._json import parse
 from ._values_decode import revive
 from ._values_encode import encode
 from ._values_types import EncodingError, Factor, Table
@@ -38,7 +38,7 @@ DATA_FILE = "data.json"
 def decode(text: str | bytes, folder: str | None = None) -> Any:
     """Return the value whose text this is; ``folder`` holds its ``.npy`` files."""
     try:
-        return revive(json.loads(text), folder)
+        return revive(parse(text), folder)
     except EncodingError as error:
         raise error.within("value") from None
 

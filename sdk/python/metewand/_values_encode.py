@@ -5,13 +5,13 @@ from __future__ import annotations
 import array
 import os
 import sys
+from _json import encode_basestring
 from binascii import b2a_base64
 from collections.abc import Mapping
-from json.encoder import encode_basestring
 
 from ._values_arrays import DTYPE_NAMES, pieces, write_npy
 from ._values_columns import Booleans, column_of, table_of
-from ._values_types import TAG, EncodingError, Factor, Table, resembles_tag
+from ._values_types import EncodingError, Factor, Table, resembles_tag
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -252,7 +252,7 @@ class _Encoder:
         inner = _deeper(depth)
         codes = self.packed(array.array("i", factor.codes), inner)
         return (
-            f'{{"{TAG}":"factor","codes":{codes},'
+            f'{{"$mw":"factor","codes":{codes},'
             f'"levels":{self.sequence(factor.levels, inner)},'
             f'"ordered":{"true" if factor.ordered else "false"}}}'
         )

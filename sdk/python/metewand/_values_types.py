@@ -82,6 +82,12 @@ class Table(dict[str, "Any"]):
         """The length of each column."""
         return next(map(len, self.values()), self._rows_without_columns)
 
+    def copy(self) -> Table:
+        """Return a table of the same columns."""
+        table = Table(self)
+        table._rows_without_columns = self._rows_without_columns
+        return table
+
     def to_pandas(self) -> Any:
         """Return a ``pandas.DataFrame`` that holds a copy of the columns."""
         columns = {name: column.to_pandas() if isinstance(column, Factor) else column for name, column in self.items()}

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import copy
-from functools import partial
-
-from ._values_arrays import map_under, read_npy
+from ._values_arrays import from_list, map_under, read_npy
 from ._values_types import SCALAR_TYPES, Factor
 
 TYPE_CHECKING = False
@@ -26,10 +23,9 @@ def pristine(value: Any) -> Callable[[], Any]:
     if type(value) in SCALAR_TYPES:
         return lambda: value
     if isinstance(value, Factor):
-        return partial(Factor, value, value.levels, value.ordered)
+        return lambda: Factor(value, value.levels, value.ordered)
     if isinstance(value, dict):
-        shell = value.copy if type(value) is dict else partial(copy.copy, value)
-        return _refilled(shell, value.items())
+        return _refilled(value.copy, value.items())
     if isinstance(value, list):
         if SCALAR_TYPES.issuperset(map(type, value)):
             return value.copy
@@ -37,10 +33,12 @@ def pristine(value: Any) -> Callable[[], Any]:
     if hasattr(value, "indptr"):
         return _pristine_sparse(value)
     if view := map_under(value):
-        return partial(read_npy, *view.origin)
+        return lambda: read_npy(*view.origin)
     if value.dtype.hasobject:
-        return partial(copy.deepcopy, value)
-    return partial(value.copy, "K")
+        order = "F" if value.flags.fnc else "C"
+        items = pristine(value.ravel(order).tolist())
+        return lambda: from_list(items(), "object", value.shape, order)
+    return lambda: value.copy("K")
 
 
 def _refilled(shell: Callable[[], Any], members: Any) -> Callable[[], Any]:
