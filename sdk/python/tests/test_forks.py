@@ -1,0 +1,70 @@
+"""Every call starts clean, in a fork or in a process that is reused."""
+
+import pytest
+from metewand._values import save
+
+VANDAL = """
+    calls = []
+    def function(data, context):
+        calls.append(1)
+        seen = [len(calls), float(data["x"][0]), context.prepared[0], context.parameters["p"].pop()]
+        data["x"][0] = context.prepared[0] = -1
+        return seen
+"""
+
+
+def test_state_and_data(bench):
+    worker = bench.start(VANDAL)
+    for x in (5, 6):
+        call = bench.execute(dataset_dir=bench.value({"x": [x]}), problem_dir=bench.value([7]), parameters={"p": [8]})
+        for _ in range(2):
+            assert [answer["value"] for answer in worker.forked(call, call, call)] == [[n, x, 7, 8] for n in (1, 2, 3)]
+    assert [worker.ask(**call)["value"] for _ in range(2)] == [[1, 6, 7, 8], [2, 6, 7, 8]]
+
+
+@pytest.mark.parametrize("length", [10, 100_000])
+def test_arrays_are_private(bench, worker_numpy, length):
+    import numpy
+
+    dataset = bench.folder()
+    save({"x": numpy.ones(length)}, dataset)
+    worker = bench.start(VANDAL)
+    call = bench.execute(dataset_dir=dataset, problem_dir=bench.value([7]), parameters={"p": [8]})
+    answers = [*worker.forked(call, call), *worker.forked(call), worker.ask(**call), worker.ask(**call)]
+    assert [answer["value"][1] for answer in answers] == [1] * 5
+
+
+def draws(bench, code):
+    worker = bench.start(code + "\ndef function(data, context): return random.random()")
+    forks = [worker.forked(bench.execute())[0]["value"] for _ in range(3)]
+    return {*forks, bench.run(code + "\ndef function(data, context): return random.random()")["value"]}
+
+
+@pytest.mark.parametrize(("seeding", "count"), [("", 4), ("random.seed()", 4), ("random.seed(1)", 1)])
+@pytest.mark.parametrize("module", ["import random", "from numpy import random"])
+def test_forks_draw_as_new_processes_do(bench, request, module, seeding, count):
+    if "numpy" in module:
+        request.getfixturevalue("worker_numpy")
+    assert len(draws(bench, f"{module}\n{seeding}")) == count
+
+
+def test_a_process_with_threads_does_not_fork(bench):
+    worker = bench.start("""
+        import threading
+        threading.Thread(target=threading.Event().wait).start()
+        def function(data, context): return 1
+    """)
+    assert "fork" not in worker.hello["capabilities"]
+    assert "threads" in worker.ask(type="fork", call=bench.execute())["message"]
+    assert worker.ask(**bench.execute())["value"] == 1
+
+
+def test_a_template_survives_unreadable_inputs(bench):
+    worker = bench.start("def function(data, context): return data")
+    assert worker.ask(type="fork", call=bench.execute(dataset_dir=bench.folder()))["type"] == "error"
+    assert worker.forked(bench.execute(dataset_dir=bench.value([1])))[0]["value"] == [1]
+
+
+def test_starting_imports_nothing_slow(bench):
+    modules = bench.run("import sys\ndef function(data, context): return sorted(sys.modules)")["value"]
+    assert not {"typing", "dataclasses", "inspect", "subprocess", "numpy", "traceback"} & set(modules)
