@@ -27,7 +27,7 @@ func (p *Pool) Call(ctx context.Context, program *Program, kind protocol.Type, i
 }
 
 func (v *visit) call(ctx context.Context, request *protocol.Request) (*protocol.Reply, error) {
-	if err := v.attend(ctx, 0, nil); err != nil {
+	if err := v.attend(ctx, nil); err != nil {
 		return nil, err
 	}
 	if request.Type != protocol.Applicable {
@@ -57,7 +57,7 @@ func (p *Pool) Load(ctx context.Context, program *Program) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = v.attend(ctx, 0, nil)
+	err = v.attend(ctx, nil)
 	v.dismiss(ctx, err, err == nil)
 	return v.leave(ctx, err)
 }

@@ -104,7 +104,7 @@ func (t *trial) timeCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.session, t.began, p.main.memory = &p.main, p.launchedAt, t.memory()
+	t.session, t.began = &p.main, p.launchedAt
 	err = p.await(ctx, t.timeout(t.began).or(t.executeDeadline()))
 	stalled := p.main.stalled
 	(&meter{session: t.session}).readEnded(t.result)

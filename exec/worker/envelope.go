@@ -62,7 +62,7 @@ func (t *trial) stop(ended time.Time, stalled bool) error {
 // judgeMemory catches a peak that was too brief for the watch, and puts it before any other fault.
 func (t *trial) judgeMemory(err error) error {
 	_, isFault := errors.AsType[*fault](err)
-	peak, memory := t.result.PeakMemoryBytes, t.memory()
+	peak, memory := t.result.PeakMemoryBytes, t.key.memory
 	// A command's figure can be its warden's.
 	if peak != nil && memory > 0 && *peak > memory && (*peak > t.process.started.Peak || !t.key.bare) && (err == nil || isFault) {
 		return overLimit(memory)

@@ -59,7 +59,7 @@ type batch struct {
 
 // run stops at the first result that costs the process, and returns its error.
 func (b *batch) run(ctx context.Context) error {
-	if err := b.attend(ctx, 0, nil); err != nil {
+	if err := b.attend(ctx, nil); err != nil {
 		return err
 	}
 	if pipe := &b.process.log; pipe.mark == nil && b.process.can(protocol.CanBatch) {

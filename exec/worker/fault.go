@@ -21,6 +21,7 @@ type fault struct {
 	record.Failure
 	// answered is set where the worker reported the fault itself, and can carry on.
 	answered bool
+	code     protocol.ErrorCode
 	// signal is the one that ended the worker, if one did.
 	signal unix.Signal
 }
@@ -39,7 +40,7 @@ func inStep(err error) bool {
 
 // reported turns an error frame into an error.
 func reported(reply *protocol.Reply) error {
-	f := &fault{Failure: record.Failure{Cause: record.WorkerError, Message: reply.Message, Traceback: reply.Traceback}, answered: true}
+	f := &fault{Failure: record.Failure{Cause: record.WorkerError, Message: reply.Message, Traceback: reply.Traceback}, answered: true, code: reply.Code}
 	switch reply.Code {
 	case protocol.NoSpace:
 		return fmt.Errorf("a worker could not write its output (%s): %w", reply.Message, unix.ENOSPC)

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"time"
 
@@ -72,6 +73,9 @@ func (p *Pool) Measure(ctx context.Context, job *Job) (*Outcome, error) {
 	} else {
 		err = t.runWorker(ctx)
 	}
+	if _, isFault := errors.AsType[*fault](err); v.group.HitLimit() && (isFault || err == nil) {
+		err = overLimit(v.key.memory)
+	}
 	if !t.timed() {
 		t.result.WallTimeNS, t.result.ImplementationTimeNS, t.result.CPUTimeNS = nil, nil, nil
 		t.result.Resources.CPUTime = record.Unavailable
@@ -84,13 +88,6 @@ func (p *Pool) Measure(ctx context.Context, job *Job) (*Outcome, error) {
 func (t *trial) timed() bool { return t.job.Policy.TimingScope != manifest.ScopeNone }
 
 func (t *trial) cold() bool { return t.job.Policy.TimingScope == manifest.ScopeColdEndToEnd }
-
-func (t *trial) memory() int64 {
-	if t.job.Policy.enforces("memory") {
-		return t.job.Policy.Memory
-	}
-	return 0
-}
 
 // open waits until nothing of the pool's runs. It stays so until close.
 func (t *trial) open(ctx context.Context) error {
@@ -169,7 +166,7 @@ func (t *trial) begin(ctx context.Context) error {
 			return t.timeout(t.began)
 		}
 	}
-	if err := t.attend(ctx, t.memory(), within); err != nil {
+	if err := t.attend(ctx, within); err != nil {
 		return err
 	}
 	return t.negotiate()
@@ -190,7 +187,7 @@ func (t *trial) negotiate() error {
 	case t.key.mode == reuseMode:
 		return t.forgo("worker_reuse", "true", lacking(protocol.CanReset, "worker-reuse"))
 	case t.key.insist && p.can(protocol.CanFork):
-		return t.forgo("worker_start", `"fork"`, faultf(record.ProtocolError, "the worker cannot be forked: loading its code starts other processes"))
+		return t.forgo("worker_start", `"fork"`, faultf(record.ProtocolError, "the worker cannot be forked: it has other threads or processes once its code and data are loaded"))
 	case t.key.insist:
 		return t.forgo("worker_start", `"fork"`, lacking(protocol.CanFork, "worker-start: fork"))
 	}
@@ -236,7 +233,10 @@ func (t *trial) submit(ctx context.Context, request *protocol.Request, first boo
 			}
 			t.began = time.Now()
 		}
-		err = t.hand(ctx, request, within)
+		if err = t.hand(ctx, request, within); err == nil && !t.session.isFork {
+			t.result.WorkerStart = manifest.StartSpawn
+			err = t.negotiate()
+		}
 	case request.Pause == "":
 		return t.session.channel.queue(request)
 	default:

@@ -167,6 +167,9 @@ func (p *Policy) Isolated() bool { return p.enforces("isolation") && len(p.Unenf
 // seat returns the settings of the processes in one seat.
 func (p *Policy) seat(seat int) controls {
 	c := controls{threads: max(1, p.Threads), offline: p.enforces("network"), sandbox: p.enforces("isolation")}
+	if p.enforces("memory") {
+		c.memory = p.Memory
+	}
 	if p.pinnable {
 		c.firstCore, c.cores = seat*p.CPUs, p.CPUs
 	}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"metewand/exec/worker/cgroup"
 	"metewand/exec/worker/home"
 	"metewand/exec/worker/machine"
 	"metewand/exec/worker/proc"
@@ -43,6 +44,7 @@ type Pool struct {
 	quiet        quiet
 	load         machine.Load
 	cores        func() []int
+	groups       func() *cgroup.Tree
 
 	// background covers warming up and dismantling, and stop ends the former.
 	background sync.WaitGroup
@@ -66,6 +68,7 @@ func NewPool(options Options) *Pool {
 	p := &Pool{
 		options:  options,
 		cores:    sync.OnceValue(machine.Cores),
+		groups:   sync.OnceValue(cgroup.Find),
 		starting: make(chan struct{}, runtime.NumCPU()),
 		count:    map[stationKey]int{},
 		warming:  map[stationKey]chan struct{}{},
@@ -139,7 +142,7 @@ func (p *Pool) preload(key stationKey, program *Program) {
 		return
 	}
 	if key.mode != spawnMode {
-		_, err = st.ready(p.lifetime, 0, nil)
+		_, err = st.ready(p.lifetime, nil)
 		st.broken = err != nil
 	}
 	p.release(p.lifetime, st)

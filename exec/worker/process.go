@@ -47,7 +47,7 @@ type process struct {
 // prepareLaunch makes the pipes of a new process, and returns the ends that it inherits.
 func (st *station) prepareLaunch() (*process, []int, error) {
 	p := &process{station: st, log: logPipe{fd: -1}}
-	p.main.process = p
+	p.main.process, p.main.memory = p, st.key.memory
 	theirs := []int{-1}
 	err := pipe(&p.log.fd, &theirs[0], &p.log.fd)
 	for _, c := range []**channel{&p.main.channel, &p.forks} {

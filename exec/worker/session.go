@@ -131,7 +131,11 @@ func (s *session) silence(ctx context.Context, within limit, midFrame bool) erro
 	case !s.over():
 		return faultf(record.ProtocolError, "the worker closed its reply pipe without answering")
 	case !s.ended:
-		return crash("the worker", unix.WaitStatus(s.process.exit.Code))
+		f := crash("the worker", unix.WaitStatus(s.process.exit.Code))
+		if !s.process.greeted { // it may never have spoken the protocol
+			f.Message += s.process.log.lastWords()
+		}
+		return f
 	}
 	if s.handle != nil {
 		if stat, found := proc.ReadStat(s.handle.PID); found {

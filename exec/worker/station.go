@@ -7,11 +7,16 @@ import (
 	"os"
 	"path/filepath"
 
+	"metewand/exec/worker/cgroup"
 	"metewand/exec/worker/home"
 	"metewand/exec/worker/sandbox"
 	"metewand/exec/worker/warden"
 	"metewand/graph"
 )
+
+// groupSlack is room in a cgroup for the warden and a template. The watch on
+// resident memory stays the judge, and the cgroup stops what outruns it.
+const groupSlack = 64 << 20
 
 // A mode says how a station's process serves calls.
 type mode int
@@ -40,6 +45,7 @@ type stationKey struct {
 type controls struct {
 	threads          int // zero for untimed work
 	firstCore, cores int
+	memory           int64
 	devices          string // the whole variable, since an empty value hides every GPU
 	offline, sandbox bool
 }
@@ -51,6 +57,7 @@ type station struct {
 	key     stationKey
 	program *Program
 	warden  *warden.Warden
+	group   *cgroup.Group
 	process *process
 	// broken keeps the station from being used again.
 	broken bool
@@ -117,7 +124,7 @@ func (st *station) sandboxHome() string { return filepath.Join(st.root, "home") 
 // private lists the folders in which nothing may pass from one call to the next.
 func (st *station) private() []string {
 	if st.key.sandbox {
-		return []string{st.work, st.temp, st.sandboxHome()}
+		return []string{st.work, st.temp, st.sandboxHome(), fmt.Sprintf("/proc/%d/root/dev/shm", st.warden.PID)}
 	}
 	return []string{st.work, st.temp}
 }
@@ -148,22 +155,22 @@ func (st *station) engage(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	st.warden, err = warden.Start(ctx, options)
+	if st.warden, err = warden.Start(ctx, options); err == nil && st.key.memory > 0 {
+		st.group = st.pool.groups().Confine(st.warden.PID, st.key.memory+groupSlack)
+	}
 	return err
 }
 
 // ready returns the station's process, which it starts if need be. With an
 // error it still returns a process that was launched.
-func (st *station) ready(ctx context.Context, memory int64, within func(*process) limit) (*process, error) {
-	if p := st.process; p != nil {
-		p.main.memory = memory
-		return p, nil
+func (st *station) ready(ctx context.Context, within func(*process) limit) (*process, error) {
+	if st.process != nil {
+		return st.process, nil
 	}
 	p, err := st.launch(st.program.Argv)
 	if err != nil {
 		return nil, err
 	}
-	p.main.memory = memory
 	var bound limit
 	if within != nil {
 		bound = within(p)
@@ -178,7 +185,8 @@ func (st *station) sound() bool {
 		return !st.warden.Pending(0)
 	}
 	st.process.catchUp()
-	return st.process.exit == nil
+	worker := st.process.main.handle // tells of its death a moment before the warden does
+	return st.process.exit == nil && (worker == nil || !hasInput(worker.Exit))
 }
 
 // vacate forgets a process that has been killed.
@@ -204,6 +212,7 @@ func (st *station) dismantle() error {
 	if st.warden != nil {
 		st.warden.Dismiss()
 		st.warden.Wait()
+		st.group.Remove()
 	}
 	if st.process != nil && st.process.lastFork != nil {
 		st.process.lastFork.wait()

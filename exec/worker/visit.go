@@ -54,8 +54,8 @@ func (p *Pool) visit(ctx context.Context, key stationKey, program *Program) (*vi
 }
 
 // attend makes sure that the station has a process that has said hello.
-func (v *visit) attend(ctx context.Context, memory int64, within func(*process) limit) error {
-	p, err := v.ready(ctx, memory, within)
+func (v *visit) attend(ctx context.Context, within func(*process) limit) error {
+	p, err := v.ready(ctx, within)
 	if p != nil {
 		v.session = &p.main
 	}
@@ -68,7 +68,11 @@ func (v *visit) hand(ctx context.Context, call *protocol.Request, within limit) 
 		return v.session.send(call)
 	}
 	fork, err := v.process.fork(ctx, call, within)
-	if err == nil {
+	if f, refused := errors.AsType[*fault](err); refused && f.code == protocol.Unsupported {
+		// Loading the inputs has made it unfit, but it is as clean as a new process.
+		v.process.forkable = false
+		return v.session.send(call)
+	} else if err == nil {
 		v.session = fork
 	}
 	return err

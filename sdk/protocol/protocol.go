@@ -32,7 +32,8 @@
 // treats the enclosed call as its first request, reads further ones from
 // descriptor 5, and writes all its replies to descriptor 6. It does not exit
 // after a result: the engine reads its resources and then kills it. Only one
-// fork of a template uses those descriptors at a time.
+// fork of a template uses those descriptors at a time. A template that has become
+// unfit for forking answers [Unsupported], and is then sent the call itself.
 //
 // A warm-up is an ordinary execute whose result is dropped. Between two
 // executes in one process comes, with [CanReset]:
