@@ -43,20 +43,22 @@ func (db *database) experimentID(name string) (id int64, err error) {
 	return id, err
 }
 
+func encodeExperiment(experiment record.Experiment) []byte {
+	text, _ := json.Marshal(experiment) // a manifest's threshold is finite
+	return checked(text)
+}
+
 func (w *writer) putExperiment(experiment record.Experiment, active bool) (int64, error) {
-	text, err := json.Marshal(experiment)
-	if err != nil {
-		return 0, err
-	}
+	body := encodeExperiment(experiment)
 	id, err := w.experimentID(experiment.Name)
 	if err != nil {
 		return 0, err
 	}
 	if id != 0 {
 		return id, w.exec("UPDATE experiments SET active = ?2, body = ?3, seal = NULL WHERE id = ?1 AND (active, body) IS NOT (?2, ?3)",
-			id, active, checked(text))
+			id, active, body)
 	}
-	if err := w.exec("INSERT INTO experiments (name, active, body) VALUES (?, ?, ?)", experiment.Name, active, checked(text)); err != nil {
+	if err := w.exec("INSERT INTO experiments (name, active, body) VALUES (?, ?, ?)", experiment.Name, active, body); err != nil {
 		return 0, err
 	}
 	return w.experimentID(experiment.Name)

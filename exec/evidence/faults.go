@@ -67,3 +67,14 @@ func describe(dir string, err error) error {
 	}
 	return fmt.Errorf("the evidence in %s: %w%s", dir, err, advice)
 }
+
+// rootCause returns what is wrong with damaged bytes, without the advice.
+func rootCause(err error) error {
+	if damage, ok := errors.AsType[*damageError](err); ok {
+		return damage.cause
+	}
+	if fault, ok := errors.AsType[*sqlite.Error](err); ok {
+		return fault
+	}
+	return err
+}

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -172,7 +171,14 @@ func checked(data []byte) []byte {
 }
 
 func unchecked(body []byte) ([]byte, error) {
-	r := wire.Open(bytes.Clone(body))
+	r := wire.Open(body)
 	data := r.Bytes()
 	return data, r.Done()
+}
+
+// scanBodies visits a table of bodies by digest.
+func (db *database) scanBodies(table string, visit func(id int64, body []byte) error) error {
+	var id int64
+	var body []byte
+	return db.scan("SELECT id, body FROM "+table, nil, list(&id, &body), func() error { return visit(id, body) })
 }

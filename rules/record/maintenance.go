@@ -19,7 +19,7 @@ func (v *Verification) OK() bool { return len(v.Damage) == 0 }
 
 // Damage names one thing that cannot be believed.
 type Damage struct {
-	Kind    string `json:"kind"` // artifact, action, attempt, slot, candidate, recipe, footprint or database
+	Kind    string `json:"kind"` // artifact, database, or a kind of record, such as attempt
 	Name    string `json:"name"` // a path or an identity
 	Message string `json:"message"`
 }
