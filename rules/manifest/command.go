@@ -76,6 +76,15 @@ func eachPlaceholder(command *node, visit func(argument *node, placeholder strin
 	}
 }
 
+// refusePlaceholders is for the argument lists that are passed on as they are.
+func (l *loader) refusePlaceholders(arguments *node, hint string) {
+	eachPlaceholder(arguments, func(argument *node, placeholder string) {
+		if isPlaceholder(placeholder) {
+			l.fail(argument, "conflict", hint, "{%.60s} would not be filled in here", placeholder)
+		}
+	})
+}
+
 // checkPlaceholders makes the checks that need no experiment.
 func (l *loader) checkPlaceholders(command *node, parameters Parameters) {
 	eachPlaceholder(command, func(argument *node, placeholder string) {

@@ -10,7 +10,6 @@ import (
 func (l *loader) problem(entry document.Entry, what string) (*Problem, *section) {
 	s := l.section(entry.Value, entry.Key, what, problemKeys)
 	l.includeContract(s)
-	before := l.errors
 	p := &Problem{Parameters: l.parameters(s), Preparation: l.role(s, "preparation"), Evaluator: l.role(s, "evaluator")}
 	s.require("evaluator", "add evaluator: {function: FILE.py:NAME}")
 	p.Dataset, _ = l.shape(s, shapeKeys{compact: "dataset", full: "dataset-schema", open: true})
@@ -19,7 +18,7 @@ func (l *loader) problem(entry document.Entry, what string) (*Problem, *section)
 	p.EvaluatorOnly = l.set(s.get("evaluator-only"), "evaluator-only", nil)
 	l.semantics(s.get("semantics"), p)
 	p.AllowedTimingScopes = l.allowedScopes(s.get("allowed-timing-scopes"))
-	if s.broken || s.has("allowed-timing-scopes") && l.errors > before {
+	if s.broken || slices.Contains(p.AllowedTimingScopes, "") {
 		p.AllowedTimingScopes = nil // unknown, so no experiment is blamed
 	}
 	for _, scope := range l.entries(s.get("instrumented-scopes"), "instrumented-scopes", `write each as NAME: "what the clock covers"`) {

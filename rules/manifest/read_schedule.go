@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"encoding/json"
 	"math"
 	"math/big"
 	"strconv"
@@ -67,7 +66,7 @@ func (l *loader) explicitControls(list *node, b *Binding) {
 			l.fail(item, "duplicate_value", "remove one", "the schedule has %.60s twice", control)
 		}
 		seen[string(control)] = true
-		b.Controls = append(b.Controls, json.RawMessage(control))
+		b.Controls = append(b.Controls, control)
 		for _, entry := range item.Entries {
 			l.checkName(entry.Key)
 			field := b.fields[entry.Key.Text]

@@ -35,6 +35,7 @@ func (l *loader) shape(s *section, keys shapeKeys) (shape *schema.Shape, fields 
 	if key == keys.full {
 		fields = source.Get("properties")
 		shape, problems = schema.FromSchema(l.plain(source, l.schemaNumber), options)
+		l.warnOfMisspeltKeywords(source)
 	} else {
 		fields = source
 		l.entries(source, key, "write each field as NAME: TYPE; a JSON Schema, or its path, goes under "+keys.full)
@@ -48,6 +49,27 @@ func (l *loader) shape(s *section, keys shapeKeys) (shape *schema.Shape, fields 
 		return nil, nil
 	}
 	return shape, fields
+}
+
+// warnOfMisspeltKeywords can only warn: JSON Schema allows keywords that it does not know, and ignores them.
+func (l *loader) warnOfMisspeltKeywords(rule *node) {
+	for _, item := range rule.Items {
+		l.warnOfMisspeltKeywords(item)
+	}
+	for _, entry := range rule.Entries {
+		switch schema.RoleOf(entry.Key.Text) {
+		case schema.Subschemas:
+			l.warnOfMisspeltKeywords(entry.Value)
+		case schema.SchemaMap:
+			for _, member := range entry.Value.Entries {
+				l.warnOfMisspeltKeywords(member.Value)
+			}
+		case schema.Unknown:
+			if hint, near := closestWord(entry.Key.Text, append(schema.Keywords(), strings.Fields(declarationKeys)...)...); near {
+				l.warn(entry.Key, "unknown_key", hint, "%.60q is not a JSON Schema keyword, and has no effect", entry.Key.Text)
+			}
+		}
+	}
 }
 
 func (l *loader) readSchema(name string) (any, error) {

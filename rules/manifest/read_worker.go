@@ -60,6 +60,9 @@ func (l *loader) worker(s *section) *Worker {
 	default:
 		w.Language, w.Argv = map[string]Language{"worker": Native, "command": Command}[key], l.argv(s.get(key), key, w.Compile)
 		s.refuse("prepare convert reset", "to a program started by "+key)
+		if w.Language == Native {
+			l.refusePlaceholders(s.get(key), "a worker gets its inputs through the protocol: use command for a program that does not speak it")
+		}
 	}
 	return w
 }
@@ -97,6 +100,9 @@ func (l *loader) compile(owner *section) *Compile {
 	}
 	s := l.section(owner.get("compile"), owner.entry("compile").Key, "compile", compileKeys)
 	compile := &Compile{Command: l.argv(s.require("command", "add command: [cc, main.c, -o, main]"), "command", nil)}
+	if s.has("command") {
+		l.refusePlaceholders(s.get("command"), "a program is compiled once for all configurations: pass this to it when it runs")
+	}
 	outputs := s.require("outputs", "list the files that the command makes")
 	if len(l.someItems(outputs, "outputs")) > 0 {
 		compile.Outputs = l.set(outputs, "outputs", func(item *node) (string, bool) {

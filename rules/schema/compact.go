@@ -93,28 +93,28 @@ func (e *expander) keyword(rule map[string]any, keyword string, argument any, pa
 	members, isMapping := argument.(map[string]any)
 	items, isList := argument.([]any)
 	e.surelyValid = e.surelyValid && (keyword == "type" || keyword == "items") && !isList
-	switch role := roleOf(keyword); {
+	switch role := RoleOf(keyword); {
 	case keyword == "type":
 		e.types(rule, argument, path)
 	case keyword == "$comment": // would displace tableMark
 	case keyword == "required" && !isList:
 		e.report(path, false, "a field is required unless it has optional: true", "required lists the fields of an object")
-	case role == unknown && len(path) == 2 && slices.Contains(e.options.Keywords, keyword):
-	case role == unknown:
+	case role == Unknown && len(path) == 2 && slices.Contains(e.options.Keywords, keyword):
+	case role == Unknown:
 		hint := "a field takes JSON Schema keywords, such as type, minimum or items"
 		if known, found := diag.Closest(keyword, slices.Concat(Keywords(), e.options.Keywords, []string{"optional"})); found && known != keyword {
 			hint = fmt.Sprintf("did you mean %q?", known)
 		}
 		e.report(path, true, hint, "unknown key %.60q in the field %q", keyword, path[0])
-	case role == subschemas && isList:
+	case role == Subschemas && isList:
 		expanded := make([]any, len(items))
 		for i, item := range items {
 			expanded[i] = e.field(item, append(path, strconv.Itoa(i)))
 		}
 		rule[keyword] = expanded
-	case role == subschemas:
+	case role == Subschemas:
 		rule[keyword] = e.field(argument, path)
-	case role == schemaMap && isMapping && keyword != "properties":
+	case role == SchemaMap && isMapping && keyword != "properties":
 		expanded := map[string]any{}
 		for name, member := range members {
 			expanded[name] = e.field(member, append(path, name))

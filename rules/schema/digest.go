@@ -31,7 +31,7 @@ func essence(schema any) any {
 	case map[string]any:
 		kept := map[string]any{}
 		for keyword, argument := range schema {
-			if role := roleOf(keyword); role != annotation || argument == tableMark {
+			if role := RoleOf(keyword); role != Annotation || argument == tableMark {
 				kept[keyword] = essenceOfArgument(role, argument)
 			}
 		}
@@ -40,18 +40,18 @@ func essence(schema any) any {
 	return schema
 }
 
-func essenceOfArgument(role role, argument any) any {
+func essenceOfArgument(role Role, argument any) any {
 	switch role {
-	case subschemas:
+	case Subschemas:
 		return essence(argument)
-	case schemaMap:
+	case SchemaMap:
 		members, _ := argument.(map[string]any)
 		rules := map[string]any{}
 		for name, rule := range members {
 			rules[name] = essence(rule)
 		}
 		return rules
-	case set:
+	case Set:
 		items, isList := argument.([]any)
 		if !isList {
 			return []any{argument}

@@ -5,16 +5,17 @@ import (
 	"strings"
 )
 
-// A role says what a keyword's value is.
-type role uint8
+// A Role says what a keyword's value is.
+type Role uint8
 
+// The roles.
 const (
-	unknown    role = iota
-	literal         // taken as it is
-	set             // a list whose order means nothing
-	annotation      // never affects a verdict
-	subschemas      // a schema, or a list of them
-	schemaMap       // a mapping of names to schemas
+	Unknown    Role = iota
+	Literal         // taken as it is
+	Set             // a list whose order means nothing
+	Annotation      // never affects a verdict
+	Subschemas      // a schema, or a list of them
+	SchemaMap       // a mapping of names to schemas
 )
 
 // The keywords of JSON Schema 2020-12, and those of earlier drafts that the library reads.
@@ -30,15 +31,16 @@ const (
 	schemaMapKeywords = "properties patternProperties dependentSchemas $defs definitions"
 )
 
-func roleOf(keyword string) role {
+// RoleOf returns the role of a keyword.
+func RoleOf(keyword string) Role {
 	for i, keywords := range [...]string{literalKeywords, setKeywords, annotationKeywords, subschemaKeywords, schemaMapKeywords} {
 		for known := range strings.SplitSeq(keywords, " ") {
 			if known == keyword {
-				return literal + role(i)
+				return Literal + Role(i)
 			}
 		}
 	}
-	return unknown
+	return Unknown
 }
 
 // Keywords lists the JSON Schema keywords that a field may have.

@@ -64,6 +64,8 @@ func syntaxError(file *source, decoder *yaml.Decoder, err error) diag.Diagnostic
 	case strings.Contains(indentation, "\t") && (says("tab") || says("cannot start any token")):
 		at.column = strings.IndexByte(line, '\t') + 1
 		problem, hint = "YAML does not allow a tab in indentation", "indent with spaces"
+	case strings.HasPrefix(line, "```"):
+		problem, hint = "this is a Markdown code fence", "remove it, and the one that closes it"
 	case strings.ContainsRune(line+file.line(at.line-1), '\u00a0'):
 		hint = "replace the no-break spaces (U+00A0) here with plain spaces"
 	}
