@@ -41,7 +41,7 @@ func Select(m *manifest.Manifest, targets, where []string) (*Selection, diag.Lis
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	known := vocabulary{map[string][]string{}, map[string][]manifest.Space{}}
+	known := newVocabulary()
 	problems = append(s.addExperiments(chosen, known), s.addDatasets(chosen, known)...)
 	s.addProblems(chosen, known)
 	for _, c := range s.filter.clauses {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"metewand/graph/canon"
 	"metewand/rules/diag"
@@ -47,6 +48,10 @@ func parseClause(text string) (clause, diag.List) {
 type vocabulary struct {
 	names  map[string][]string         // by subject
 	spaces map[string][]manifest.Space // by the key of a parameter
+}
+
+func newVocabulary() vocabulary {
+	return vocabulary{map[string][]string{}, map[string][]manifest.Space{}}
 }
 
 func (v vocabulary) add(subject, name string, space manifest.Space) {
@@ -109,4 +114,36 @@ func (v vocabulary) checkValue(c clause) diag.List {
 		listed[mostListed] = "…"
 	}
 	return whereError(c.String(), "matches no value of "+c.key(), "its values are "+strings.Join(listed, ", "))
+}
+
+// Conditions lists, for completion, --where clauses that select something of m.
+func Conditions(m *manifest.Manifest) []string {
+	const mostValues = 100 // of one axis
+	known := newVocabulary()
+	for _, e := range m.Experiments {
+		known.addExperiment(e)
+	}
+	var conditions []string
+	for subject, names := range known.names {
+		for _, name := range names {
+			conditions = append(conditions, subject+"="+name)
+		}
+	}
+	for key, spaces := range known.spaces {
+		_, parameter, _ := strings.Cut(key, ".")
+		for _, space := range spaces {
+			axis, _ := dimensionOf(space, parameter)
+			for i := range min(axis.Len(), mostValues) {
+				// What would need quotes in a shell is left to be typed.
+				if value := strings.Trim(string(axis.At(i)), `"`); !strings.ContainsFunc(value, isSpecial) {
+					conditions = append(conditions, key+"="+value)
+				}
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(conditions)))
+}
+
+func isSpecial(c rune) bool {
+	return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("+-._/", c)
 }

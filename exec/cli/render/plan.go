@@ -1,0 +1,54 @@
+package render
+
+import (
+	"strconv"
+
+	"metewand/rules/manifest"
+	"metewand/rules/plan"
+)
+
+// Plan writes a selection, group by group as it is expanded.
+func (p *Printer) Plan(selection *plan.Selection) {
+	for _, e := range selection.Experiments {
+		p.Wrap(0, Bold.Text("//experiments:"+e.Definition.Name+" "), Plain.Textf("%s × %s × %s = %s", Count(e.CandidateCount, "candidate"),
+			Count(e.Definition.ImplementationRepetitions, "seed"), Count(e.Definition.MeasurementRepetitions, "measurement"), Count(e.SlotCount, "slot")))
+		for group := range e.Groups() {
+			p.group(group)
+		}
+		p.Line()
+	}
+	for dataset := range selection.Datasets() {
+		p.Wrap(0, Bold.Text("//datasets:"), Plain.Text(datasetName(dataset)+" "), Dim.Textf("seed %d, %s", dataset.Seed.Value(), ShortID(dataset.ID.String())))
+	}
+	for _, problem := range selection.Problems {
+		p.Wrap(0, Bold.Text("//problems:"+problem.Name+" "), Plain.Text(Count(len(problem.ReferenceCases), "reference case")))
+	}
+	p.Line(Bold.Text(Count(selection.SlotCount(), "slot")))
+}
+
+func datasetName(d *plan.Dataset) string {
+	return Configuration(d.Definition.Name, d.Parameters, d.ParentParameters())
+}
+
+func (p *Printer) group(g *plan.Group) {
+	const mostSeeds = 2
+	p.Wrap(0, Cyan.Textf("%s, %s", datasetName(g.Dataset), Configuration(g.Problem.Definition.Name, g.Problem.Parameters)))
+	repetitions := g.Experiment.Definition.ImplementationRepetitions
+	seeds := strconv.FormatUint(g.Seed(0).Value(), 10)
+	for repetition := 1; repetition < min(repetitions, mostSeeds); repetition++ {
+		seeds += ", " + strconv.FormatUint(g.Seed(repetition).Value(), 10)
+	}
+	if repetitions > mostSeeds {
+		seeds += ", …"
+	}
+	p.Wrap(2, Dim.Textf("seeds: dataset %d; methods %s", g.Dataset.Seed.Value(), seeds))
+	t := &table{columns: []column{{roomy: methodWidth}, {roomy: 16}, {}}, rows: make([]row, 0, len(g.Candidates))}
+	for _, c := range g.Candidates {
+		var inCase Span
+		if c.Case != manifest.DefaultCase {
+			inCase = Plain.Text("case " + c.Case)
+		}
+		t.add(Plain.Text(Configuration(c.Implementation.Definition.Name, c.Implementation.Parameters)), inCase, Dim.Text(ShortID(c.ID.String())))
+	}
+	p.table(t)
+}

@@ -1,0 +1,90 @@
+package watch
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"metewand/cache/disk"
+)
+
+// A survey is the files of a scope at one moment, and the folders in which others could appear.
+type survey struct {
+	stamps  map[string]disk.Stamp
+	folders []string
+}
+
+func (s Scope) survey() survey {
+	found := survey{stamps: map[string]disk.Stamp{}}
+	found.walk(s, s.Root, isCode)
+	for _, input := range s.Inputs {
+		if info, err := os.Stat(input); err == nil && info.IsDir() {
+			found.walk(s, input, func(string) bool { return true })
+			continue
+		}
+		found.add(input)
+		found.folders = append(found.folders, filepath.Dir(input))
+		if target, err := filepath.EvalSymlinks(input); err == nil {
+			found.folders = append(found.folders, filepath.Dir(target))
+		}
+	}
+	found.folders = slices.Compact(slices.Sorted(slices.Values(found.folders)))
+	return found
+}
+
+func (v *survey) add(path string) {
+	if stamp, err := disk.StampOf(path); err == nil {
+		v.stamps[path] = stamp
+	}
+}
+
+// walk adds the files under dir that matter. What cannot be read is the build's to report.
+func (v *survey) walk(s Scope, dir string, matters func(name string) bool) {
+	entries, _ := os.ReadDir(dir)
+	v.folders = append(v.folders, dir)
+	for _, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case isLitter(entry.Name()) || slices.Contains(s.Ignored, path):
+		case entry.IsDir() && !isEnvironment(path):
+			v.walk(s, path, matters)
+		case !entry.IsDir() && matters(entry.Name()):
+			v.add(path)
+		}
+	}
+}
+
+func isCode(name string) bool {
+	return slices.Contains([]string{".py", ".R", ".r", ".yaml", ".yml", ".lock"}, filepath.Ext(name))
+}
+
+// isLitter recognizes what editors, interpreters and version control leave beside the user's files.
+func isLitter(name string) bool {
+	const vimProbe = "4913"
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~") ||
+		slices.Contains([]string{"__pycache__", "node_modules", vimProbe}, name)
+}
+
+// isEnvironment recognizes installed packages, which are many. Those that a build loaded are among its inputs.
+func isEnvironment(dir string) bool {
+	return slices.ContainsFunc([]string{"pyvenv.cfg", "conda-meta", "activate.R"}, func(marker string) bool {
+		_, err := os.Lstat(filepath.Join(dir, marker))
+		return err == nil
+	})
+}
+
+// changes lists the paths that differ from an older survey. Of those that it lacks, only the fresh count.
+func (v survey) changes(old survey, fresh func(disk.Stamp) bool) (paths []string) {
+	for path, stamp := range v.stamps {
+		if was, known := old.stamps[path]; known && was != stamp || !known && fresh(stamp) {
+			paths = append(paths, path)
+		}
+	}
+	for path := range old.stamps {
+		if _, still := v.stamps[path]; !still {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
