@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"metewand/exec/cli/render"
+	"metewand/rules/record"
+)
+
+type archiveCommand struct {
+	File string `arg:"" help:"The file to write, such as results.tar.zst."`
+}
+
+// A shipmentReport says what an archive holds, or what an import added.
+type shipmentReport struct {
+	envelope
+	File string `json:"file"`
+	record.Shipment
+}
+
+func (c *archiveCommand) Run(s *session) error {
+	store, err := s.project().readEvidence()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	r := &shipmentReport{File: c.File}
+	if r.Shipment, err = store.Archive(s.interruptible(), c.File); err != nil {
+		return err
+	}
+	return s.finish(r, nil, func(out *render.Printer) {
+		out.Linef("Wrote %s and %s to %s (%s).", render.Count(r.Attempts, "attempt"), render.Count(r.Artifacts, "artifact"), r.File, render.Bytes(r.Bytes))
+	})
+}

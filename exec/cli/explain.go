@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"metewand/exec/cli/render"
+	"metewand/graph"
+	"metewand/rules/record"
+)
+
+type explainCommand struct {
+	selector    `embed:""`
+	lookupFlags `embed:""`
+}
+
+// An explainReport has a forecast for targets, or a lineage for an identity.
+type explainReport struct {
+	envelope
+	Forecast *record.Forecast `json:"forecast,omitempty"`
+	Lineage  *record.Lineage  `json:"lineage,omitempty"`
+}
+
+func (*explainCommand) Help() string {
+	return "Given an identity in place of targets, such as mw1-attempt-3f2a9c, it shows that record with its lineage and logs."
+}
+
+func (c *explainCommand) Run(s *session) error {
+	p := s.project()
+	if slices.ContainsFunc(c.Targets, isIdentity) {
+		return c.record(s, p)
+	}
+	if err := p.checkStores(); err != nil {
+		return err
+	}
+	m, selection, err := c.resolve(s, p)
+	if err != nil {
+		return err
+	}
+	options := p.options(m, selection)
+	c.addTo(&options)
+	options.RemoteReadOnly = true
+	forecast, err := s.forecast(p, options)
+	if err != nil {
+		return err
+	}
+	return s.finish(&explainReport{Forecast: forecast}, nil, func(out *render.Printer) { out.Forecast(forecast) })
+}
+
+// isIdentity tells an identity, or the start of one, from a target.
+func isIdentity(argument string) bool {
+	_, err := graph.ParseDigest(argument)
+	return err == nil || strings.HasPrefix(argument, "mw1-")
+}
+
+func (c *explainCommand) record(s *session, p project) error {
+	if len(c.Targets) > 1 || len(c.Where) > 0 {
+		return refusal("bad_usage", "an identity is explained alone", "give either one identity, or targets and --where")
+	}
+	store, err := p.readEvidence()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	lineage, err := store.Explain(c.Targets[0])
+	if err != nil {
+		return err
+	}
+	return s.finish(&explainReport{Lineage: lineage}, nil, func(out *render.Printer) { out.Lineage(lineage) })
+}
