@@ -41,7 +41,10 @@ def deliver(value: Any, folder: Callable[[], str], name: str) -> str:
 
 
 def remove_folder(folder: str) -> None:
-    """Remove a folder that holds only the files of one value."""
-    for name in os.listdir(folder):
-        os.remove(os.path.join(folder, name))
-    os.rmdir(folder)
+    """Remove a folder that holds the files of one value."""
+    try:
+        for name in os.listdir(folder):
+            os.remove(os.path.join(folder, name))
+        os.rmdir(folder)
+    except OSError:
+        pass  # The user's code has changed it. It goes with the worker's other folders.

@@ -4,7 +4,7 @@ import tempfile
 import textwrap
 
 import pytest
-from engine import PYTHON, Worker
+from engine import MAIN, PYTHON, Worker
 
 
 class Bench:
@@ -30,8 +30,8 @@ class Bench:
         self.write("data.json", json.dumps(value), self.scratch / folder)
         return folder
 
-    def launch(self):
-        self.workers.append(Worker(self.copy, self.scratch / "log"))
+    def launch(self, argv=(PYTHON, "-u", MAIN)):
+        self.workers.append(Worker(argv, self.copy, self.scratch / "log"))
         return self.workers[-1]
 
     def start(self, code, role="implementation", file="m.py", callbacks=("function",)):

@@ -88,7 +88,7 @@ class Line:
 class Worker(Line):
     """A worker process, started in a folder."""
 
-    def __init__(self, folder, log):
+    def __init__(self, argv, folder, log):
         super().__init__()
         self.forks = Line()
         self.log = log
@@ -100,7 +100,7 @@ class Worker(Line):
 
         with open(log, "ab") as file:
             self.process = subprocess.Popen(
-                [PYTHON, "-u", MAIN],
+                argv,
                 cwd=folder,
                 env={"PATH": os.environ["PATH"], "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": str(log.parent / "site")},
                 stdin=subprocess.DEVNULL,
