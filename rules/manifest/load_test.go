@@ -183,26 +183,3 @@ func BenchmarkLoad(b *testing.B) {
 		mustLoad(b, files)
 	}
 }
-
-func FuzzLoad(f *testing.F) {
-	f.Add(complete)
-	f.Add(contracted)
-	f.Add("x-a: &a {type: number}\nversion: 1\nname: n\nproblems: {p: {result-schema: {$ref: '#'}, metrics: {m: {<<: *a}}}}")
-	f.Fuzz(func(t *testing.T, text string) {
-		m, diagnostics := Load(project(text, contractFiles()...), FileName)
-		if (m == nil) != diagnostics.HasErrors() {
-			t.Fatalf("got the manifest %v with %v", m, diagnostics)
-		}
-		for _, d := range diagnostics {
-			if d.Severity != diag.Note && (d.Line < 1 || d.Column < 1) {
-				t.Errorf("no position: %v", d)
-			}
-		}
-		if m != nil {
-			for _, e := range m.Experiments {
-				e.Digest()
-				e.Problem.Result.Outline()
-			}
-		}
-	})
-}

@@ -33,6 +33,8 @@ func (l *loader) section(mapping, at *node, what, keys string) *section {
 		if hasWord(keys, entry.Key.Text) {
 			s.entries[entry.Key.Text] = entry
 			continue
+		} else if l.errors > mostDiagnostics {
+			break
 		}
 		known := strings.Fields(keys)
 		l.fail(entry.Key, "unknown_key", l.unknownKeyHint(entry.Key.Text, known), "unknown key %.60q in %s", entry.Key.Text, what)
