@@ -36,6 +36,7 @@ class Project:
     def __init__(self, root: str, entries: Iterable[str], compiler: Compiler) -> None:
         self.root = root
         self._compiler = compiler
+        self._module_names: list[str] = []
         self._trees = {entry: self._parse(entry) for entry in entries}
         self._hidden = {os.path.join(root, path) for entry in self._trees for path in self._shadows(entry)}
         self._folders = list(dict.fromkeys([root, *(os.path.dirname(os.path.join(root, e)) for e in self._trees)]))
@@ -57,6 +58,11 @@ class Project:
     def tree(self, entry: str) -> Any:
         """Return an entry file's syntax tree."""
         return self._trees[entry]
+
+    def global_values(self) -> list[Any]:
+        """List the values of the global variables in all the project's loaded modules."""
+        modules = filter(None, map(sys.modules.get, self._module_names))
+        return [value for module in modules for value in getattr(module, "__dict__", {}).values()]
 
     def holds(self, path: str) -> bool:
         """Say whether an absolute path is in the project."""
@@ -126,7 +132,8 @@ class Project:
             raise ImportError("not a folder of the project", path=folder)
         return _Finder(folder, self)
 
-    def _compile(self, path: str, source: bytes) -> CodeType:
+    def _compile(self, name: str, path: str, source: bytes) -> CodeType:
+        self._module_names.append(name)
         return self._compiler(os.path.relpath(path, self.root), source, path)
 
 
@@ -135,12 +142,19 @@ class _Finder(machinery.FileFinder):
         source: Any = partial(_Loader, project=project)
         extension = (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES)
         super().__init__(folder, extension, (source, machinery.SOURCE_SUFFIXES))
-        self._hidden = project._hidden
+        self._project = project
 
     def find_spec(self, fullname: str, target: ModuleType | None = None) -> machinery.ModuleSpec | None:
-        if "." not in fullname and os.path.join(self.path, fullname) in self._hidden:
+        if "." in fullname:
+            return super().find_spec(fullname, target)
+        stem = os.path.join(self.path, fullname)
+        if stem in self._project._hidden:
             return None
-        return super().find_spec(fullname, target)
+        spec = super().find_spec(fullname, target)
+        entry = os.path.relpath(spec.origin, self._project.root) if spec and spec.origin == stem + ".py" else ""
+        if spec and os.sep in entry and entry in self._project._trees and "." not in entry[:-3]:
+            spec.loader = _Alias(fullname, stem + ".py", self._project)
+        return spec
 
 
 class _Loader(machinery.SourceFileLoader):
@@ -151,7 +165,15 @@ class _Loader(machinery.SourceFileLoader):
         self._project = project
 
     def get_code(self, fullname: str | None) -> CodeType:
-        return self._project._compile(self.path, self.get_data(self.path))
+        return self._project._compile(self.name, self.path, self.get_data(self.path))
+
+
+class _Alias(_Loader):
+    """Makes ``import m`` give the entry file ``a/m.py`` as it was loaded, and not a second copy."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        del sys.modules[self.name]
+        sys.modules[self.name] = self._project._import(os.path.relpath(self.path, self._project.root))
 
 
 def _is_standard(name: str) -> bool:

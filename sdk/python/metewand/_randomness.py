@@ -20,6 +20,7 @@ class Randomness:
     """The global generators of ``random`` and ``numpy.random``, neither of which is imported for the purpose."""
 
     def __init__(self) -> None:
+        self.survives_fork = True
         self._watching = False
         self._python_seeded = False
         self._python_state: Any = None
@@ -39,8 +40,9 @@ class Randomness:
 
         random.seed = seed
 
-    def loaded(self) -> None:
-        """Note the state in which loading the user's code left the generators."""
+    def loaded(self, global_values: list[Any]) -> None:
+        """Note the state in which loading the user's code left the generators, its own among them."""
+        self.survives_fork = not any(map(_may_hold_entropy, global_values))
         if self._python_seeded:
             self._python_state = sys.modules["random"].getstate()
         if random := sys.modules.get("numpy.random"):
@@ -57,3 +59,18 @@ class Randomness:
         """Undo the reseeding that Python itself does in a fork, where the user chose a seed."""
         if self._python_state:
             sys.modules["random"].setstate(self._python_state)
+
+
+def _may_hold_entropy(value: Any) -> bool:
+    """Say whether a value is a generator that the system may have seeded, which every fork would replay.
+
+    Reseeding it would be wrong if the user chose the seed after all. A new process is right either way.
+    """
+    kind = type(value)
+    if kind is getattr(sys.modules.get("random"), "Random", None):
+        return True
+    random = sys.modules.get("numpy.random")
+    if not random or kind is not random.Generator and kind is not random.RandomState:
+        return False
+    entropy = getattr(getattr(value._bit_generator, "_seed_seq", None), "entropy", None)
+    return isinstance(entropy, int) and entropy.bit_length() > 64  # The system gives 128 bits.

@@ -25,10 +25,12 @@ class Template:
 
     def can_fork(self) -> bool:
         """Say whether a fork is safe. It would lack any other thread, and inherit the locks which that one holds."""
+        if not (self._channel.can_fork and self._randomness.survives_fork):
+            return False
         # A template runs nothing of the user's after loading, so only an import can start a thread.
-        if self._channel.can_fork and self._modules_when_alone != len(sys.modules) and _is_alone():
+        if self._modules_when_alone != len(sys.modules) and _is_alone():
             self._modules_when_alone = len(sys.modules)
-        return self._channel.can_fork and self._modules_when_alone == len(sys.modules)
+        return self._modules_when_alone == len(sys.modules)
 
     def fork(self) -> int:
         """Return the fork's process ID, or 0 in the fork."""

@@ -65,7 +65,7 @@ class Worker:
         self._rehearsed = False
         try:
             callbacks = self._load(hello.get("callbacks") or {}, hello["role"])
-            self._randomness.loaded()
+            self._randomness.loaded(self._project.global_values())
         except BaseException as error:
             self._answer(self._failure(error))
             channel.exit(1)
@@ -115,7 +115,9 @@ class Worker:
         self._calls.dataset.hold(call.get("dataset_dir"))
         self._calls.prepared.hold(call.get("problem_dir"))
         if not self._template.can_fork():
-            raise Unsupported("this process has other threads, so a fork of it is unsafe; use `worker-start: spawn`")
+            raise Unsupported(
+                "a fork is unsafe: this process has other threads, or a generator that forks would replay"
+            )
         self._report()  # or each fork would report what loading the inputs imported
         pid = self._template.fork()
         self._calls.owns_inputs = not pid

@@ -48,6 +48,15 @@ def test_forks_draw_as_new_processes_do(bench, request, module, seeding, count):
     assert len(draws(bench, f"{module}\n{seeding}")) == count
 
 
+@pytest.mark.parametrize(
+    ("generator", "forks"),
+    [("default_rng()", False), ("RandomState()", False), ("default_rng(1)", True), ("RandomState(1)", True)],
+)
+def test_forks_never_replay_an_unseeded_generator(bench, worker_numpy, generator, forks):
+    worker = bench.start(f"from numpy import random\nrng = random.{generator}\ndef function(data, context): pass")
+    assert ("fork" in worker.hello["capabilities"]) == forks
+
+
 def test_a_process_with_threads_does_not_fork(bench):
     worker = bench.start("""
         import threading

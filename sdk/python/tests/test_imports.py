@@ -39,9 +39,10 @@ def test_the_project_comes_before_installed_packages(bench):
     assert not list(bench.copy.rglob("__pycache__"))
 
 
-def test_an_entry_file_runs_once(bench):
-    bench.write("helper.py", "import m")
-    assert bench.run("print('ran'); import helper; x = __name__" + RETURN_X)["value"] == "m"
+@pytest.mark.parametrize("folder", ["", "solvers/"])
+def test_an_entry_file_runs_once(bench, folder):
+    bench.write(folder + "helper.py", "from m import x")
+    assert bench.run("print('ran'); x = 3; import helper" + RETURN_X, file=folder + "m.py")["value"] == 3
     assert bench.workers[0].log.read_text() == "ran\n"
 
 
