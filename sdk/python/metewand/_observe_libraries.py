@@ -1,0 +1,56 @@
+"""Sees the shared libraries that a worker has mapped."""
+
+from __future__ import annotations
+
+import os
+from time import process_time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ._observe_notes import Notes
+
+# C code can load a library with no event, as MKL does on its first call. Reading the
+# map takes up to a millisecond, so it is read again after this much work, in seconds.
+_RESCAN_AFTER = 0.02
+
+
+class Libraries:
+    """Reads the process's memory map, when something may have been added to it."""
+
+    def __init__(self, notes: Notes) -> None:
+        self._notes = notes
+        self._standard = os.path.join(os.path.dirname(os.__file__), "lib-dynload", "")
+        self._opened = True
+        self._scanned_at = 0.0
+
+    def opened(self, _: tuple[Any, ...]) -> None:
+        """Handle an event that loads native code."""
+        self._opened = True
+
+    def due(self) -> bool:
+        """Say whether the map should be read."""
+        if self._opened:
+            return True
+        now = process_time()
+        if now < self._scanned_at:
+            self._scanned_at = 0.0  # A fork's clock starts anew.
+        return now - self._scanned_at > _RESCAN_AFTER
+
+    def scan(self) -> None:
+        """Note the libraries in the map, if it is due."""
+        if not self.due():
+            return
+        self._opened = False
+        try:
+            with open("/proc/self/maps", "rb") as file:
+                lines = file.read().splitlines()
+        except OSError:
+            lines = []  # Only Linux has it.
+        for line in lines:
+            if b" r-xp " in line and (start := line.find(b"/")) > 0:
+                path = os.fsdecode(line[start:].removesuffix(b" (deleted)"))
+                if ".so" in os.path.basename(path) and not path.startswith((self._standard, self._notes.root)):
+                    self._notes.add("library", path=path)
+        self._scanned_at = process_time()
