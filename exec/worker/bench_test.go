@@ -15,7 +15,7 @@ func BenchmarkMeasure(b *testing.B) {
 	for _, method := range []struct{ name, code string }{
 		{"nothing", "def function(data, context): return {}"},
 		{"numpy", `import numpy as np
-X, y = np.random.default_rng(0).normal(size=(200, 20)), np.ones(200)
+X, y = np.sin(np.arange(4000.0)).reshape(200, 20), np.ones(200)
 def function(data, context): return {"beta": np.linalg.solve(X.T @ X + np.eye(20), X.T @ y)}`},
 	} {
 		for _, start := range []string{"reuse", "fork", "spawn"} {

@@ -106,12 +106,14 @@ func (t *trial) timeCommand(ctx context.Context) error {
 	}
 	t.session, t.began = &p.main, p.launchedAt
 	err = p.await(ctx, t.timeout(t.began).or(t.executeDeadline()))
-	stalled := p.main.stalled
+	if t.suspended() {
+		return ErrSuspended
+	}
 	(&meter{session: t.session}).readEnded(t.result)
 	if err != nil {
 		return t.judgeMemory(err)
 	}
-	return t.stop(p.exitedAt, stalled)
+	return t.stop(p.exitedAt)
 }
 
 func (t *trial) placeholder(name string) (string, bool) {

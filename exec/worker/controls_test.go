@@ -156,3 +156,16 @@ func TestABrokenSandboxIsNotClaimed(t *testing.T) {
 		}
 	}
 }
+
+func TestRAndCommandsRunInASandbox(t *testing.T) {
+	t.Parallel()
+	need.Program(t, "bwrap")
+	rscript := need.R(t)
+	program := command(t, `exec "$@"`, rscript, "-e", `cat(solve(matrix(4)), file = commandArgs(TRUE))`, "{output_dir}/result.json")
+	program.Mounts = []string{filepath.Dir(filepath.Dir(rscript))}
+	b := newBench(t, program, func(s *settings) { cold(s); sandboxed(s) })
+	b.enforced()
+	outcome := b.run()
+	b.value(outcome)
+	same(t, "result", contents(outcome.Output.Dir, "data.json"), "0.25")
+}

@@ -23,18 +23,21 @@ func (t *trial) measure(ctx context.Context) (*protocol.Reply, error) {
 		}
 		t.began = time.Now()
 	}
+	s.overslept = 0
 	s.channel.flush()
 	answer, err := s.receive(ctx, t.timeout(t.began).or(t.executeDeadline()))
-	if err != nil {
+	if t.suspended() {
+		return nil, ErrSuspended
+	} else if err != nil {
 		gauge.read(t.result, nil, time.Since(t.began))
 		return nil, t.judgeMemory(err)
 	}
-	ended, stalled := s.channel.arrived, s.stalled
+	ended := s.channel.arrived
 	gauge.read(t.result, answer, ended.Sub(t.began))
 	if err := s.conclude(ctx, answer, protocol.Result, t.addTrace); err != nil {
 		return nil, t.judgeMemory(err)
 	}
-	if err := t.stop(ended, stalled); err != nil {
+	if err := t.stop(ended); err != nil {
 		return nil, err
 	}
 	if own := answer.ImplementationTimeNS; own != nil && *own >= 0 {
@@ -43,16 +46,27 @@ func (t *trial) measure(ctx context.Context) (*protocol.Reply, error) {
 	return answer, t.collectTrace()
 }
 
-// stop records the time of a run that ended by itself, unless it broke a limit first.
-func (t *trial) stop(ended time.Time, stalled bool) error {
-	timeout := t.timeout(t.began)
-	if stalled && (t.timed() || timeout.passed(ended)) {
-		return ErrSuspended
+// suspended reports whether the engine was stopped during its last wait, and so
+// cannot know when the method ended. A stop that the method outlasted does no harm.
+func (t *trial) suspended() bool {
+	late := t.session.overslept
+	if late < tick || !t.timed() && !t.timeout(t.began).passed(time.Now()) {
+		return false
 	}
+	select {
+	case <-t.continued:
+		return true
+	case <-time.After(min(late, time.Second)): // the signal takes a moment to arrive
+		return false
+	}
+}
+
+// stop records the time of a run that ended by itself, unless it broke a limit first.
+func (t *trial) stop(ended time.Time) error {
 	if err := t.judgeMemory(nil); err != nil {
 		return err
 	}
-	if timeout.passed(ended) {
+	if timeout := t.timeout(t.began); timeout.passed(ended) {
 		return timeout.fault()
 	}
 	t.result.WallTimeNS = new(int64(ended.Sub(t.began)))
@@ -103,19 +117,18 @@ func (t *trial) reset(ctx context.Context) error {
 	return err
 }
 
-// resetForReuse reports whether the process may serve again. The result stands either way.
-func (t *trial) resetForReuse(ctx context.Context) bool {
+// resetForReuse says why the process may not serve again. The result stands either way.
+func (t *trial) resetForReuse(ctx context.Context) error {
 	err := t.reset(ctx)
 	if err == nil && len(t.session.strays()) > 0 {
 		// They must die with the attempt, and the worker may count on them.
 		err = errors.New("it left other processes running")
 	}
-	if err == nil && t.output.Touched() {
+	if err == nil {
 		err = t.output.Clear()
 	}
 	if err != nil {
 		t.process.note(fmt.Sprintf("the worker is not reused: %v", err))
-		t.process.greeted = false // so that it is killed without being asked
 	}
-	return err == nil
+	return err
 }

@@ -215,7 +215,7 @@ func TestASuspendedEngineDistrustsItsClock(t *testing.T) {
 	})
 	must(os.WriteFile(filepath.Join(gate, "open"), nil, 0o644))
 	eventually(t, "the method to end", func() bool { return dead(shell) })
-	time.Sleep(1200 * time.Millisecond)
+	time.Sleep(time.Second)
 	must(engine.Process.Signal(syscall.SIGCONT))
 	_ = engine.Wait()
 	same(t, "the engine's report", engine.ProcessState.ExitCode(), 7)

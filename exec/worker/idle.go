@@ -135,7 +135,7 @@ func (p *Pool) surplus(wanted stationKey) (surplus []*station) {
 		}
 	}
 	// Idle processes may hold a third of the memory; the methods need the rest.
-	room, places := available/3, maxIdle()
+	room, places := min(available, p.memoryLimit())/3, maxIdle()
 	for i, st := range slices.Backward(p.idle) {
 		if places == 0 || sizes[i] > room || wanted.supersedes(st.key) {
 			surplus = append(surplus, st)

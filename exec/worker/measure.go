@@ -119,14 +119,10 @@ func (t *trial) executeDeadline() limit { return deadline("execute", t.pool.opti
 func (t *trial) runWorker(ctx context.Context) error {
 	answer, err := t.converse(ctx)
 	t.close()
-	reuse := err == nil && t.result.WorkerStart == StartReuse
-	if reuse {
-		// What the reset writes or loads is no part of the result.
-		observed := t.session.observed
-		err = t.collect(answer.Value)
-		reuse = t.resetForReuse(ctx)
-		t.dismiss(ctx, nil, reuse)
-		t.outcome.Observed = observed
+	if err == nil && t.result.WorkerStart == StartReuse {
+		err = t.collect(answer.Value) // first, since what the reset writes is no part of the result
+		unfit := t.resetForReuse(ctx)
+		t.dismiss(ctx, unfit, unfit == nil)
 		return err
 	}
 	if t.dismiss(ctx, err, false); err != nil {

@@ -44,6 +44,7 @@ type Pool struct {
 	quiet        quiet
 	load         machine.Load
 	cores        func() []int
+	memoryLimit  func() int64
 	groups       func() *cgroup.Tree
 
 	// background covers warming up and dismantling, and stop ends the former.
@@ -66,12 +67,13 @@ type Pool struct {
 // NewPool returns a pool that has started nothing.
 func NewPool(options Options) *Pool {
 	p := &Pool{
-		options:  options,
-		cores:    sync.OnceValue(machine.Cores),
-		groups:   sync.OnceValue(cgroup.Find),
-		starting: make(chan struct{}, runtime.NumCPU()),
-		count:    map[stationKey]int{},
-		warming:  map[stationKey]chan struct{}{},
+		options:     options,
+		cores:       sync.OnceValue(machine.Cores),
+		memoryLimit: sync.OnceValue(cgroup.MemoryLimit),
+		groups:      sync.OnceValue(cgroup.Find),
+		starting:    make(chan struct{}, runtime.NumCPU()),
+		count:       map[stationKey]int{},
+		warming:     map[stationKey]chan struct{}{},
 	}
 	p.lifetime, p.stop = context.WithCancel(context.Background())
 	return p
@@ -86,6 +88,7 @@ func (p *Pool) openYard() (*home.Yard, error) {
 			return nil, err
 		}
 		p.yard, p.births = yard, proc.OpenBirths()
+		p.load.Begin() // so that the first measurements have a figure too
 	}
 	return p.yard, nil
 }

@@ -19,8 +19,6 @@ const (
 	tick = 40 * time.Millisecond
 	// memoryTick bounds the overshoot of a memory limit to some tens of megabytes.
 	memoryTick = 10 * time.Millisecond
-	// stall is a delay in waking that only a stopped engine suffers.
-	stall = time.Second
 	// exitPatience is how long a worker that has closed its pipe gets to show why.
 	exitPatience = 2 * time.Second
 	killPatience = 30 * time.Second
@@ -44,8 +42,8 @@ type session struct {
 	waited    proc.Stat
 	// childrenPeak is the worker's latest report, which never falls.
 	childrenPeak int64
-	// stalled says that the engine woke far too late from its latest wait.
-	stalled bool
+	// overslept is by how much the latest wait that ran its full time outlasted that.
+	overslept time.Duration
 }
 
 func (s *session) send(request *protocol.Request) error {
@@ -147,7 +145,7 @@ func (s *session) silence(ctx context.Context, within limit, midFrame bool) erro
 
 // waitFor serves the process's pipes, and enforces the limits, until done reports true.
 func (s *session) waitFor(ctx context.Context, within limit, done func() bool) error {
-	for polled := false; !done(); polled = true {
+	for polled, woke := false, time.Now(); !done(); polled = true {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -165,7 +163,10 @@ func (s *session) waitFor(ctx context.Context, within limit, done func() bool) e
 			patience = max(0, min(patience, within.at.Sub(now)+time.Millisecond))
 		}
 		s.poll(patience)
-		s.stalled = time.Since(now) > patience+stall
+		asleep := time.Since(woke)
+		if woke = woke.Add(asleep); asleep >= patience {
+			s.overslept = asleep - patience
+		}
 	}
 	return nil
 }

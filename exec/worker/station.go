@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 
 	"metewand/exec/worker/cgroup"
 	"metewand/exec/worker/home"
@@ -59,6 +62,8 @@ type station struct {
 	warden  *warden.Warden
 	group   *cgroup.Group
 	process *process
+	// continued hears that the engine runs again after it was stopped.
+	continued chan os.Signal
 	// broken keeps the station from being used again.
 	broken bool
 
@@ -72,7 +77,8 @@ func (p *Pool) newStation(ctx context.Context, key stationKey, program *Program)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a folder for workers: %w", err)
 	}
-	st := &station{pool: p, key: key, program: program, root: yard.NewPath()}
+	st := &station{pool: p, key: key, program: program, root: yard.NewPath(), continued: make(chan os.Signal, 1)}
+	signal.Notify(st.continued, unix.SIGCONT)
 	if err = st.furnish(); err != nil {
 		err = fmt.Errorf("cannot make a worker's folders: %w", err)
 	} else if err = st.engage(ctx); err != nil {
@@ -209,6 +215,7 @@ func (st *station) tidy() {
 
 // dismantle kills whatever runs, and removes the folders.
 func (st *station) dismantle() error {
+	signal.Stop(st.continued)
 	if st.warden != nil {
 		st.warden.Dismiss()
 		st.warden.Wait()

@@ -33,7 +33,7 @@ func (t *trial) addTrace(frame *protocol.Reply) error {
 		t.result.InstrumentedTimeNS = frame.InstrumentedTimeNS
 	}
 	switch stop := record.StopReason(frame.Stop); stop {
-	case record.StopMaxTracePoints, record.StopMaxObservations, record.StopMaxBufferBytes, record.StopMaxActiveTime:
+	case record.StopSchedule, record.StopMaxTracePoints, record.StopMaxObservations, record.StopMaxBufferBytes, record.StopMaxActiveTime:
 		t.result.TraceStop = stop
 	case "":
 	default:

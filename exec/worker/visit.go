@@ -85,16 +85,15 @@ func (v *visit) dismiss(ctx context.Context, err error, reuse bool) {
 	if s == nil {
 		return
 	}
-	if ctx.Err() != nil {
-		if v.broken = true; s.isFork && s.handle != nil {
-			s.process.lastFork = &corpse{handle: s.handle}
-		}
-		return
-	}
 	p := s.process
-	if s.isFork {
+	switch {
+	case ctx.Err() != nil: // nobody waits: the warden ends it all as the station is dismantled
+		if v.broken, reuse = true, true; s.isFork && s.handle != nil {
+			p.lastFork = &corpse{handle: s.handle}
+		}
+	case s.isFork:
 		reuse = s.endFork(inStep(err))
-	} else if !reuse && inStep(err) {
+	case !reuse && inStep(err):
 		p.shutDown(ctx)
 	}
 	if !reuse {
@@ -153,8 +152,6 @@ func (v *visit) leave(ctx context.Context, err error) (*Outcome, error) {
 		v.outcome.Output, v.outcome.Trace = Value{}, nil
 		err = errors.Join(err, v.outcome.Release())
 		v.broken = v.broken || err != nil || v.output.Clear() != nil || v.trace.Clear() != nil
-	} else if v.broken && ctx.Err() != nil { // cut short, perhaps without its observations
-		err = errors.Join(ctx.Err(), v.outcome.Release())
 	}
 	v.tidy()
 	v.pool.release(ctx, v.station)

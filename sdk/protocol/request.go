@@ -79,6 +79,7 @@ const (
 type TracePlan struct {
 	// A check is due at the first call whose index reaches the next multiple of
 	// Every (0 is one), or the next of Indices, which rise. With neither, every call is due.
+	// With no Target, the last of Indices stops the trace with schedule_exhausted.
 	Every   int64   `json:"every,omitempty"`
 	Indices []int64 `json:"indices,omitempty"`
 	// Target makes one more check due: the first whose own metric meets it.

@@ -5,6 +5,7 @@ package cgroup
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,8 @@ import (
 	"metewand/exec/worker/proc"
 )
 
+const mount = "/sys/fs/cgroup"
+
 // engineLeaf is where our own processes go: a group with processes cannot hand its controllers down.
 const engineLeaf = "metewand"
 
@@ -24,12 +27,36 @@ type Tree struct{ path string }
 
 // Find returns our own group if it is ours to manage, and otherwise nil.
 func Find() *Tree {
-	for line := range strings.Lines(read("/proc/self", "cgroup")) {
-		if own, unified := strings.CutPrefix(strings.TrimSpace(line), "0::"); unified {
-			return adopt(filepath.Join("/sys/fs/cgroup", own), append(proc.Descendants(os.Getpid()), os.Getpid()))
+	own, found := membership(read("/proc/self", "cgroup"), "")
+	if !found {
+		return nil
+	}
+	return adopt(filepath.Join(mount, own), append(proc.Descendants(os.Getpid()), os.Getpid()))
+}
+
+// membership finds our group for a controller. Version 2 has one line, which names none.
+func membership(listing, controller string) (string, bool) {
+	for line := range strings.Lines(listing) {
+		if fields := strings.SplitN(strings.TrimSpace(line), ":", 3); len(fields) == 3 && fields[1] == controller {
+			return fields[2], true
 		}
 	}
-	return nil
+	return "", false
+}
+
+// MemoryLimit returns the tightest limit that a container or a batch system has put on us.
+func MemoryLimit() int64 { return memoryLimit(mount, read("/proc/self", "cgroup")) }
+
+func memoryLimit(root, listing string) int64 {
+	tightest := int64(math.MaxInt64)
+	for controller, file := range map[string]string{"": "memory.max", "memory": "memory.limit_in_bytes"} {
+		for group, found := membership(listing, controller); found; group, found = filepath.Dir(group), group != filepath.Dir(group) {
+			if limit, err := strconv.ParseInt(strings.TrimSpace(read(filepath.Join(root, controller, group), file)), 10, 64); err == nil {
+				tightest = min(tightest, limit)
+			}
+		}
+	}
+	return tightest
 }
 
 func adopt(path string, ours []int) *Tree {

@@ -2,6 +2,7 @@ package cgroup
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -50,6 +51,20 @@ func TestConfining(t *testing.T) {
 		}
 		if got := group.HitLimit(); got != step.want {
 			t.Errorf("after %q: got %v", step.events, got)
+		}
+	}
+}
+
+func TestTheTightestLimitAboveUsCounts(t *testing.T) {
+	root := t.TempDir()
+	err := errors.Join(os.MkdirAll(filepath.Join(root, "job/step"), 0o755), os.MkdirAll(filepath.Join(root, "memory/old"), 0o755),
+		write(root, "job/memory.max", "500\n"), write(root, "job/step/memory.max", "max\n"), write(root, "memory/old/memory.limit_in_bytes", "300\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for listing, want := range map[string]int64{"0::/job/step\n": 500, "4:memory:/old\n0::/\n": 300, "": math.MaxInt64} {
+		if got := memoryLimit(root, listing); got != want {
+			t.Errorf("%q: got %d, want %d", listing, got, want)
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 const (
 	// loadWindow is the shortest window that the kernel's 10 ms ticks resolve
 	// well. It also bounds what sampling costs to a fraction of a percent.
-	loadWindow = 400 * time.Millisecond
+	loadWindow = 200 * time.Millisecond
 	// loadAge is how long before a measurement its window may begin.
 	loadAge = 2 * time.Second
 )

@@ -37,14 +37,18 @@ func (s Spec) Command(bwrap string) ([]string, error) {
 	if s.Network {
 		command = append(command, "--share-net")
 	}
+	var seals []string // after everything has been mounted
 	for _, m := range s.mounts() {
+		if m.option == "--tmpfs" {
+			seals = append(seals, "--remount-ro", m.target)
+		}
 		command = append(command, m.option)
 		if m.source != "" {
 			command = append(command, m.source)
 		}
 		command = append(command, m.target)
 	}
-	return append(command, "--remount-ro", "/", "--chdir", "/", self), nil
+	return slices.Concat(command, seals, []string{"--remount-ro", "/", "--chdir", "/", self}), nil
 }
 
 func (s Spec) mounts() []mount {
