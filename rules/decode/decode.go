@@ -5,11 +5,11 @@ package decode
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"strconv"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
+	"strings"
 
 	"metewand/rules/value"
 )
@@ -22,8 +22,7 @@ const Version = 1
 type Source struct {
 	// Name is the file's base name. Only Raw uses it, as the name that workers find.
 	Name string
-	// Open returns the bytes from their start. It is called once for each pass,
-	// and must give the same bytes each time.
+	// Open returns the bytes. It is called once.
 	Open func() (io.ReadCloser, error)
 }
 
@@ -46,13 +45,110 @@ func (e *Error) Error() string {
 	return text
 }
 
+func fault(line int, hint, format string, args ...any) *Error {
+	return &Error{Line: line, Message: fmt.Sprintf(format, args...), Hint: hint}
+}
+
 // Decode writes the value of source into sink, and returns notes on what it
 // inferred, such as `delimiter: ";"`. After an error, discard what sink received.
 func Decode(source Source, options Options, sink value.Sink) (notes []string, err error) {
-	return nil, errors.ErrUnsupported
+	if problems := options.Problems(); len(problems) > 0 {
+		return nil, &Error{Message: problems[0].Message}
+	}
+	file, err := source.Open()
+	if err != nil {
+		return nil, err
+	}
+	d := decoder{Options: options, sink: sink}
+	err = d.decode(source.Name, file)
+	if malformed, ok := errors.AsType[*value.Error](err); ok {
+		err = &Error{Message: malformed.Error()}
+	}
+	for _, spool := range d.spools {
+		err = joinIfAny(err, spool.Close())
+	}
+	return d.notes, joinIfAny(err, file.Close())
 }
 
-func encodingNamed(name string) encoding.Encoding {
-	found, _ := htmlindex.Get(name)
-	return found
+func joinIfAny(err, cleanup error) error {
+	if cleanup == nil || errors.Is(err, cleanup) {
+		return err
+	}
+	return errors.Join(err, cleanup)
 }
+
+// A decoder is the state of one call of [Decode].
+type decoder struct {
+	Options
+	sink   value.Sink
+	notes  []string
+	spools []*value.Spool
+}
+
+func (d *decoder) note(format string, args ...any) {
+	d.notes = append(d.notes, fmt.Sprintf(format, args...))
+}
+
+// spool returns working space that lasts until the call ends.
+func (d *decoder) spool() *value.Spool {
+	d.spools = append(d.spools, value.NewSpool(d.sink))
+	return d.spools[len(d.spools)-1]
+}
+
+func (d *decoder) decode(name string, file io.Reader) error {
+	if d.Format == Raw {
+		return d.raw(name, file)
+	}
+	content, err := decompress(file)
+	if err != nil {
+		return err
+	}
+	if d.Format == NPY {
+		return value.Write(d.sink, func(w *value.Writer) error { return writeNPY(w, content) })
+	}
+	// The other formats take several passes, over one copy that cannot change between them.
+	whole := d.spool()
+	if _, err := io.Copy(whole, content); err != nil {
+		return err
+	}
+	if whole.Len() == 0 {
+		return &Error{Message: "the file is empty"}
+	}
+	if d.Format == NPZ {
+		return d.npz(whole)
+	}
+	text, err := d.text(whole)
+	if err != nil {
+		return err
+	}
+	switch d.Format {
+	case JSON:
+		return value.Canonicalize(d.sink, text(), nil)
+	case LibSVM:
+		return d.libsvm(text())
+	}
+	return d.table(text)
+}
+
+// raw copies the file as it is, beside an empty value.
+func (d *decoder) raw(name string, file io.Reader) error {
+	if !fs.ValidPath(name) || name == "." || strings.ContainsAny(name, "/\x00") {
+		name = "data"
+		d.note("the file is named %q", name)
+	}
+	if name != value.DataFile {
+		if err := value.Write(d.sink, func(w *value.Writer) error { w.Printf("{}"); return nil }); err != nil {
+			return err
+		}
+	}
+	return value.WriteFile(d.sink, name, copyOf(file))
+}
+
+func copyOf(r io.Reader) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.Copy(w, r)
+		return err
+	}
+}
+
+func all(spool *value.Spool) io.Reader { return spool.Section(0, spool.Len()) }
