@@ -30,7 +30,7 @@ def describe(error: BaseException, root: str, project: str) -> dict[str, str]:
         link.__traceback__ = _without_our_frames(link.__traceback__)
     frame = {"type": "error", "code": _code(error)}
     ours = isinstance(error, (Malformed, MissingCallback, Unsupported))
-    message = str(error) if ours else _message(error) + _hint(error, root, project)
+    message = str(error) if ours else _message(error)
     frame["message"] = _shortened(message.replace(root + os.sep, ""), _MAX_MESSAGE)
     if error.__traceback__ or isinstance(error, SyntaxError):
         text = _traceback(error, root).replace(root + os.sep, os.path.join(project, ""))
@@ -101,31 +101,6 @@ def _bare_frames(traceback: TracebackType | None) -> Iterator[str]:
         code = traceback.tb_frame.f_code
         yield f'  File "{code.co_filename}", line {traceback.tb_lineno}, in {code.co_name}\n'
         traceback = traceback.tb_next
-
-
-def _hint(error: BaseException, root: str, project: str) -> str:
-    """Point to `sources` where the code missed a file because the working folder holds only what was hashed."""
-    for link in _chain(error):
-        for path in _missed_paths(link, root):
-            relative = os.path.relpath(os.path.join(root, path), root)
-            in_project = project and not relative.startswith(os.pardir) and os.path.join(project, relative)
-            if in_project and os.path.exists(in_project) and not os.path.exists(os.path.join(root, relative)):
-                return f"\n{relative} is in the project, but a worker sees only what it imports: list it in `sources`"
-        # In a sandbox the project itself is out of sight.
-        if isinstance(link, FileNotFoundError) and not os.path.isdir(project):
-            return "\nA worker sees only the project's files that it imports: list any others in `sources`"
-    return ""
-
-
-def _missed_paths(error: BaseException, root: str) -> list[str]:
-    if isinstance(error, ImportError) and error.name:
-        stems = [os.path.join(folder, *error.name.split(".")) for folder in sys.path if folder.startswith(root)]
-        return [stem + suffix for stem in stems for suffix in (".py", "")]
-    if isinstance(error, OSError) and isinstance(error.filename, (str, bytes, os.PathLike)):
-        return [os.fsdecode(error.filename)]
-    # Libraries such as NumPy name the file only in their message.
-    words = (word.strip("'\"`,;:()[]").rstrip(".") for word in _message(error)[:_MAX_MESSAGE].split())
-    return [word for word in words if "." in word or os.sep in word]
 
 
 def _shortened(text: str, limit: int) -> str:

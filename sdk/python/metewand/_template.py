@@ -22,6 +22,8 @@ class Template:
         self._randomness = randomness
         self._forks: list[int] = []
         self._modules_when_alone = 0
+        # pandas and scikit-learn import PyArrow where it is installed, whose allocator would start an idle thread.
+        os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
 
     def can_fork(self) -> bool:
         """Say whether a fork is safe. It would lack any other thread, and inherit the locks which that one holds."""

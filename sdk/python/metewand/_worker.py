@@ -139,6 +139,7 @@ class Worker:
             raise Unsupported("the request after ready must be start")
 
     def _failure(self, error: BaseException) -> str:
+        self._observer.failed(error)
         if self._channel.stray:
             self._channel.exit(_status_of_stray(error))
         return dump(describe(error, self._root, self._project_folder))[:-1]

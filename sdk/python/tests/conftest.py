@@ -1,5 +1,5 @@
 import json
-import subprocess
+import sys
 import tempfile
 import textwrap
 
@@ -61,6 +61,6 @@ def bench(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def worker_numpy():
-    if subprocess.run([PYTHON, "-c", "import numpy"], capture_output=True, check=False).returncode:
-        pytest.skip(f"{PYTHON} has no numpy")
+def worker_packages():
+    if PYTHON != sys.executable:
+        pytest.skip(f"the packages of {PYTHON} are unknown")

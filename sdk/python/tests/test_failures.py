@@ -58,22 +58,9 @@ def test_error_codes(bench, body, code, message):
     assert (answer["code"], message in answer["message"]) == (code, True)
 
 
-@pytest.mark.parametrize(
-    ("statement", "hinted"),
-    [
-        ("open('table.txt')", True),
-        ("open(__file__.replace('m.py', 'table.txt'))", True),
-        ("raise OSError('table.txt not found.')", True),
-        ("__import__('hel' + 'per')", True),
-        ("open('nowhere.txt')", False),
-    ],
-)
-def test_a_file_that_was_left_out_points_to_sources(bench, statement, hinted):
-    bench.write("table.txt", "", bench.project)
-    bench.write("helper.py", "", bench.project)
-    message = bench.run(f"def function(data, context): {statement}")["message"]
-    assert ("`sources`" in message) == hinted
-    assert str(bench.copy) not in message
+def test_a_message_does_not_name_the_private_copy(bench):
+    answer = bench.run("def function(data, context): open(__file__ + '.txt')")
+    assert answer["message"].endswith(": 'm.py.txt'")
 
 
 def test_a_crash_is_not_hidden_by_children_and_keeps_its_log(bench):

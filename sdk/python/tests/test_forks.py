@@ -23,7 +23,7 @@ def test_state_and_data(bench):
 
 
 @pytest.mark.parametrize("length", [10, 100_000])
-def test_arrays_are_private(bench, worker_numpy, length):
+def test_arrays_are_private(bench, worker_packages, length):
     import numpy
 
     dataset = bench.folder()
@@ -44,7 +44,7 @@ def draws(bench, code):
 @pytest.mark.parametrize("module", ["import random", "from numpy import random"])
 def test_forks_draw_as_new_processes_do(bench, request, module, seeding, count):
     if "numpy" in module:
-        request.getfixturevalue("worker_numpy")
+        request.getfixturevalue("worker_packages")
     assert len(draws(bench, f"{module}\n{seeding}")) == count
 
 
@@ -52,7 +52,7 @@ def test_forks_draw_as_new_processes_do(bench, request, module, seeding, count):
     ("generator", "forks"),
     [("default_rng()", False), ("RandomState()", False), ("default_rng(1)", True), ("RandomState(1)", True)],
 )
-def test_forks_never_replay_an_unseeded_generator(bench, worker_numpy, generator, forks):
+def test_forks_never_replay_an_unseeded_generator(bench, worker_packages, generator, forks):
     worker = bench.start(f"from numpy import random\nrng = random.{generator}\ndef function(data, context): pass")
     assert ("fork" in worker.hello["capabilities"]) == forks
 
@@ -66,6 +66,11 @@ def test_a_process_with_threads_does_not_fork(bench):
     assert "fork" not in worker.hello["capabilities"]
     assert "threads" in worker.ask(type="fork", call=bench.execute())["message"]
     assert worker.ask(**bench.execute())["value"] == 1
+
+
+def test_pyarrow_leaves_a_template_single_threaded(bench, worker_packages):
+    pytest.importorskip("pyarrow")
+    assert "fork" in bench.start("import pyarrow\ndef function(data, context): pass").hello["capabilities"]
 
 
 def test_a_template_survives_unreadable_inputs(bench):
