@@ -102,7 +102,7 @@ func (v vocabulary) checkValue(c clause) diag.List {
 	var listed []string
 	for _, space := range v.spaces[c.key()] {
 		for value := range valuesOf(space, c.parameter) {
-			if c.equals(value) || c.operator != "!=" && c.holds(value) {
+			if c.holds(value) != (c.operator == "!=") { // what != leaves out must exist too
 				return nil
 			}
 			if len(listed) <= mostListed && !slices.Contains(listed, string(value)) {
