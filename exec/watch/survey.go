@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"metewand/cache/disk"
 )
 
@@ -19,18 +21,31 @@ func (s Scope) survey() survey {
 	found := survey{stamps: map[string]disk.Stamp{}}
 	found.walk(s, s.Root, isCode)
 	for _, input := range s.Inputs {
-		if info, err := os.Stat(input); err == nil && info.IsDir() {
-			found.walk(s, input, func(string) bool { return true })
-			continue
-		}
-		found.add(input)
-		found.folders = append(found.folders, filepath.Dir(input))
-		if target, err := filepath.EvalSymlinks(input); err == nil {
-			found.folders = append(found.folders, filepath.Dir(target))
-		}
+		found.input(s, input)
 	}
 	found.folders = slices.Compact(slices.Sorted(slices.Values(found.folders)))
 	return found
+}
+
+func (v *survey) input(s Scope, path string) {
+	info, err := os.Stat(path)
+	// The root's own name is no pattern, whatever characters it holds.
+	pattern, inside := strings.CutPrefix(path, s.Root+"/")
+	switch {
+	case err == nil && info.IsDir():
+		v.walk(s, path, func(string) bool { return true })
+	case err != nil && inside && strings.ContainsAny(pattern, "*?[{"):
+		base, _ := doublestar.SplitPattern(pattern)
+		v.walk(s, filepath.Join(s.Root, base), func(path string) bool {
+			return doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(path, s.Root+"/"))
+		})
+	default:
+		v.add(path)
+		v.folders = append(v.folders, filepath.Dir(path))
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			v.folders = append(v.folders, filepath.Dir(target))
+		}
+	}
 }
 
 func (v *survey) add(path string) {
@@ -40,7 +55,7 @@ func (v *survey) add(path string) {
 }
 
 // walk adds the files under dir that matter. What cannot be read is the build's to report.
-func (v *survey) walk(s Scope, dir string, matters func(name string) bool) {
+func (v *survey) walk(s Scope, dir string, matters func(path string) bool) {
 	entries, _ := os.ReadDir(dir)
 	v.folders = append(v.folders, dir)
 	for _, entry := range entries {
@@ -48,14 +63,14 @@ func (v *survey) walk(s Scope, dir string, matters func(name string) bool) {
 		case isLitter(entry.Name()) || slices.Contains(s.Ignored, path):
 		case entry.IsDir() && !isEnvironment(path):
 			v.walk(s, path, matters)
-		case !entry.IsDir() && matters(entry.Name()):
+		case !entry.IsDir() && matters(path):
 			v.add(path)
 		}
 	}
 }
 
-func isCode(name string) bool {
-	return slices.Contains([]string{".py", ".R", ".r", ".yaml", ".yml", ".lock"}, filepath.Ext(name))
+func isCode(path string) bool {
+	return slices.Contains([]string{".py", ".R", ".r", ".yaml", ".yml", ".lock"}, filepath.Ext(path))
 }
 
 // isLitter recognizes what editors, interpreters and version control leave beside the user's files.

@@ -26,7 +26,7 @@ const (
 
 // A Scope says which files matter.
 type Scope struct {
-	// Inputs are absolute paths, which need not exist. In a folder everything matters.
+	// Inputs are absolute paths, which need not exist, or patterns under Root. In a folder everything matters.
 	Inputs []string
 	// Under Root, so does any code or manifest: it may be what a failed build lacked.
 	Root string
@@ -81,16 +81,11 @@ func (m *Mark) unseenSince(s disk.Stamp) bool {
 // follow watches the folders, and reports whether any is new. Folders are watched,
 // not files, since an editor that saves by renaming leaves a file's watch behind.
 func follow(watcher *fsnotify.Watcher, folders []string) (added bool) {
-	watched := map[string]bool{}
-	for _, folder := range watcher.WatchList() {
-		watched[folder] = true
-	}
+	before := len(watcher.WatchList())
 	for _, folder := range folders {
-		if !watched[folder] && watcher.Add(folder) == nil { // polling covers one that cannot be watched
-			added = slices.Contains(watcher.WatchList(), folder) || added
-		}
+		_ = watcher.Add(folder) // polling covers one that cannot be watched
 	}
-	return added
+	return len(watcher.WatchList()) > before
 }
 
 // settle waits for an event and then for quiet, or else for the time to poll.
