@@ -25,7 +25,7 @@ type entry struct {
 
 type stamp struct {
 	inode             uint64
-	mode              uint32
+	mode              uint64
 	size              int64
 	modified, changed int64
 }
@@ -37,7 +37,7 @@ func stampOf(path string) (stamp, error) {
 	if err := unix.Lstat(path, &stat); err != nil {
 		return stamp{}, &fs.PathError{Op: "lstat", Path: path, Err: err}
 	}
-	s := stamp{inode: stat.Ino, mode: uint32(stat.Mode), modified: stat.Mtim.Nano()}
+	s := stamp{inode: stat.Ino, mode: uint64(stat.Mode), modified: stat.Mtim.Nano()}
 	if !s.isDir() { // a folder keeps these from entries that came and went
 		s.size, s.changed = stat.Size, stat.Ctim.Nano()
 	}

@@ -59,10 +59,10 @@ func othersCPU() (time.Duration, bool) {
 		return 0, false
 	}
 	defer func() { _ = stat.Close() }()
-	var user, nice, system time.Duration
+	var user, nice, system int64
 	if _, err := fmt.Fscanf(bufio.NewReader(stat), "cpu %d %d %d", &user, &nice, &system); err != nil || user+system == 0 {
 		return 0, false
 	}
 	ours := proc.TreeCPU(append([]int{os.Getpid()}, proc.Descendants(os.Getpid())...))
-	return (user+nice+system)*proc.Tick - ours, true
+	return time.Duration(user+nice+system)*proc.Tick - ours, true
 }

@@ -33,16 +33,17 @@ func Exceeds(pids []int, limit int64) bool {
 		}
 		total += status.Resident
 	}
-	if total <= limit {
-		return false
-	}
-	// Forks share pages. Counting each once is slow, so it is left until now.
-	total = 0
+	// Forks share pages. Counting each once is slow, so it is left until now, and
+	// done twice, since the share of one that exits meanwhile is counted again.
+	return total > limit && proportional(pids) > limit && proportional(pids) > limit
+}
+
+func proportional(pids []int) (total int64) {
 	for _, pid := range pids {
 		text, _ := os.ReadFile(file(pid, "smaps_rollup"))
 		total += size(text, "Pss")
 	}
-	return total > limit
+	return total
 }
 
 // Available returns the bytes of memory that the machine could still give out, or zero if unknown.

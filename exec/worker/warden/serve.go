@@ -156,7 +156,7 @@ func (s *server) reap() {
 			s.report(Event{Kind: Emptied})
 			return
 		}
-		peak := int64(usage.Maxrss)
+		peak := usage.Maxrss
 		if runtime.GOOS != "darwin" {
 			peak <<= 10
 		}
