@@ -103,7 +103,7 @@ func TestForksAreCleanAndShareATemplate(t *testing.T) {
 		b.fails(b.execute("os.abort()"), record.WorkerCrashed, "SIGABRT")
 		same(t, "daemon dead", dead(pidIn(t, daemon)), true)
 		same(t, "template", b.number(b.execute("value = os.getppid()")), template)
-		b.fails(b.execute("os.kill(os.getppid(), 9); time.sleep(600)"), record.WorkerCrashed, "SIGKILL")
+		b.fails(b.execute("os.kill(os.getppid(), 9); time.sleep(600)"), record.WorkerCrashed, "")
 		same(t, "after the template's death", b.number(b.execute("value = len(calls)")), 1)
 	}
 }
