@@ -24,9 +24,6 @@ type Role string
 // NewRole names the worker that runs one kind of action for a definition.
 func NewRole(kind record.Kind, subject string) Role { return Role(string(kind) + " " + subject) }
 
-// AdmitRole names the admission of datasets to a problem.
-func AdmitRole(problem string) Role { return Role("admit " + problem) }
-
 // JudgeRole covers the settings that decide how results are judged, but enter no action's key.
 const JudgeRole Role = "judge"
 

@@ -38,6 +38,9 @@ func Decode(content graph.Digest, name string, options decode.Options) graph.Rec
 // Empty is the rule of the dataset of experiments that name none.
 func Empty() graph.Recipe { return newRecipe(record.Materialize, manifest.EmptyDataset, nil) }
 
+// Literal is the rule of a dataset that is written out in a reference case. Its key adds the text.
+func Literal() graph.Recipe { return newRecipe(record.Materialize, "literal/1", nil) }
+
 // Admit is the rule that checks a dataset against a problem's shape and hides
 // its evaluator-only fields. As an action, it tells what methods see of a
 // dataset even where the dataset's bytes are not at hand.

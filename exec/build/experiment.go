@@ -1,0 +1,233 @@
+package build
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"metewand/exec/worker"
+	"metewand/graph"
+	"metewand/rules/action"
+	"metewand/rules/manifest"
+	"metewand/rules/plan"
+	"metewand/rules/record"
+	"metewand/rules/summary"
+)
+
+// An experiment is the build of one planned experiment.
+type experiment struct {
+	*builder
+	*plan.Experiment
+	name   string
+	policy *worker.Policy
+	bases  map[pairing]*basis
+	pace   pace
+}
+
+// A pairing is one method on one dataset definition.
+type pairing struct {
+	dataset *manifest.Dataset
+	method  *manifest.Implementation
+}
+
+type basis struct {
+	graph.Recipe
+	key graph.Key
+}
+
+// A seal remembers a finished build of an experiment. While its key and its
+// footprints hold, a build has nothing to do and looks at no slot.
+type seal struct {
+	Key graph.Key `json:"key"`
+	// Edition tells this seal from every other, so that a cache can say that it has what the seal covers.
+	Edition    graph.Key          `json:"edition"`
+	Footprints []graph.Digest     `json:"footprints"`
+	Actions    record.Tally       `json:"actions"`
+	Summary    summary.Experiment `json:"summary"`
+}
+
+// sealMemos is the cache's space for the edition of each seal whose records it has.
+const sealMemos = "seal/1"
+
+func (e *experiment) timed() bool { return e.policy.TimingScope != manifest.ScopeNone }
+
+func (e *experiment) conditions() action.Conditions {
+	return action.Conditions{Start: e.policy.Start, Platform: e.policy.Platform, Controls: e.policy.Controls}
+}
+
+// parts lists the workers of the selected slots.
+func (e *experiment) parts() []part {
+	parts := problemParts(e.Definition.Problem)
+	for _, dataset := range e.Datasets {
+		parts = append(parts, datasetParts(dataset)...)
+	}
+	for _, method := range e.Implementations {
+		parts = append(parts, methodParts(method)...)
+	}
+	return parts
+}
+
+func (e *experiment) build(ctx context.Context) error {
+	e.progress.enter(e.name)
+	if sealed, err := e.sealHolds(ctx); sealed || err != nil {
+		return err
+	}
+	err := e.inTurn(ctx, e.pass)
+	if errors.Is(err, errFailedFast) {
+		_, failed := e.summarize()
+		return errors.Join(failed, err)
+	}
+	return err
+}
+
+// pass settles every slot that is not settled.
+func (e *experiment) pass(ctx context.Context) error {
+	e.bases = nil
+	if err := e.cast.resolve(ctx, e.parts()...); err != nil {
+		return err
+	}
+	found, err := e.survey(ctx)
+	if err != nil {
+		return err
+	}
+	if err := e.remote.fetch(ctx, found.wanted); err != nil {
+		return err
+	}
+	for window := range found.windows() {
+		if err := e.work(ctx, window); err != nil {
+			return err
+		}
+	}
+	if e.purpose == forecasting {
+		return nil
+	}
+	if err := e.ledger.commit(); err != nil {
+		return err
+	}
+	return e.finish(ctx, found.rules)
+}
+
+func (e *experiment) finish(ctx context.Context, rules []*rule) error {
+	table, err := e.summarize()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(e.remote.publish(ctx, rules), e.remote.publishBases(ctx, e)); err != nil {
+		return err
+	}
+	if e.Partial || table.Slots.Pending > 0 {
+		return nil
+	}
+	made := seal{Actions: e.progress.totalsOf(e.name), Summary: *table}
+	if made.Key, err = e.sealKey(); err != nil {
+		return err
+	}
+	made.Edition = made.Key.With(rand.Text())
+	states, err := e.evidence.Candidates(e.name)
+	if err != nil {
+		return err
+	}
+	marks := map[graph.Digest]bool{}
+	for _, state := range states {
+		for _, mark := range state.Footprints {
+			if !marks[mark] {
+				marks[mark], made.Footprints = true, append(made.Footprints, mark)
+			}
+		}
+	}
+	payload, err := json.Marshal(made)
+	if err != nil {
+		return err
+	}
+	e.cache.SetMemo(sealMemos, made.Key.String(), made.Edition[:])
+	return errors.Join(e.ledger.turn.PutSeal(e.name, payload), e.remote.publishEdition(ctx, made.Edition))
+}
+
+func (e *experiment) summarize() (*summary.Experiment, error) {
+	status, err := e.evidence.Status(e.name)
+	if err != nil || len(status.Experiments) == 0 {
+		return &summary.Experiment{}, err
+	}
+	e.progress.summarized(status.Experiments[0])
+	return &status.Experiments[0], nil
+}
+
+func (e *experiment) sealHolds(ctx context.Context) (bool, error) {
+	if e.Partial || e.Remeasure {
+		return false, nil
+	}
+	payload, err := e.evidence.Seal(e.name)
+	var stored seal
+	if err != nil || json.Unmarshal(payload, &stored) != nil || (e.Retry && stored.Summary.Slots.Failed > 0) {
+		return false, err
+	}
+	if err := e.cast.resolve(ctx, e.parts()...); err != nil {
+		return false, err
+	}
+	key, err := e.sealKey()
+	if err != nil || key != stored.Key || len(e.cast.staleMarks(stored.Footprints)) > 0 {
+		return false, err
+	}
+	if e.purpose == building {
+		edition, _ := e.cache.Memo(sealMemos, key.String())
+		if shared, err := e.remote.hasEdition(ctx, stored.Edition); !shared || !slices.Equal(edition, stored.Edition[:]) {
+			return false, err
+		}
+	}
+	e.progress.setTotals(e.name, stored.Actions, stored.Summary.Slots)
+	e.progress.summarized(stored.Summary)
+	return true, nil
+}
+
+// sealKey covers the experiment's part of the manifest and all that its workers are made of.
+func (e *experiment) sealKey() (graph.Key, error) {
+	key := e.Fingerprint()
+	for _, dataset := range e.Datasets {
+		rules, err := e.cast.lineageRules(dataset)
+		if err != nil {
+			return key, err
+		}
+		for _, rule := range rules {
+			key = key.With(rule.key.String())
+		}
+	}
+	// A basis adds the same for every dataset, so one of them stands for all.
+	for _, method := range e.Implementations {
+		basis, err := e.basis(pairing{e.Datasets[0], method})
+		if err != nil {
+			return key, err
+		}
+		key = key.With(basis.key.String())
+	}
+	return key, nil
+}
+
+func (e *experiment) basis(pair pairing) (*basis, error) {
+	if made := e.bases[pair]; made != nil {
+		return made, nil
+	}
+	problem, cast := e.Definition.Problem, e.cast
+	made := action.NewBasis(e.Experiment, pair.method, cast.method(pair.method).code, cast.evaluator(problem).code, e.conditions(), e.Manifest.WorkerTimeouts)
+	for dataset := pair.dataset; dataset != nil; dataset = dataset.From {
+		rule, err := cast.datasetRule(dataset)
+		if err != nil {
+			return nil, err
+		}
+		made.IncludeDataset(dataset, rule.recipe)
+	}
+	for _, rule := range []*rule{cast.admitRule(problem), cast.prepareRule(problem), cast.compileRule(pair.method, e.policy.Platform)} {
+		if rule != nil {
+			made.Include(rule.role.name, rule.recipe)
+		}
+	}
+	if role := cast.applicable(pair.method); role != nil {
+		made.Include(role.name, graph.Recipe{Parts: role.code})
+	}
+	if e.bases == nil {
+		e.bases = map[pairing]*basis{}
+	}
+	e.bases[pair] = &basis{made.Recipe, made.Key()}
+	return e.bases[pair], nil
+}

@@ -1,0 +1,226 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"metewand/cache/cas"
+	"metewand/graph"
+	"metewand/rules/record"
+)
+
+// A node is an untimed action on which measurements depend: a dataset, a
+// preparation, a compilation or a question of applicability.
+type node struct {
+	rule    *rule
+	key     graph.Key
+	subject string // such as "dataset simulated"
+	// inputs are the nodes whose folders run gets, in order. Nil ones give "".
+	inputs []*node
+	// run fills in the action's outcome.
+	run func(ctx context.Context, action *record.Action, dirs []string) error
+
+	once sync.Once
+	err  error
+	// action stays nil in a forecast, for a node that would run.
+	action *record.Action
+
+	mu     sync.Mutex
+	folder *cas.Folder
+}
+
+// content is the digest of the node's output, or zero for a nil node.
+func (n *node) content() graph.Digest {
+	if n == nil {
+		return graph.Digest{}
+	}
+	return n.action.Output.Digest()
+}
+
+// blocks reports whether what depends on the node cannot go ahead.
+func (n *node) blocks() bool {
+	return n != nil && (n.action == nil || n.action.Failure != nil || n.action.Exclusion != nil)
+}
+
+// An unavailableError says that something could not be had this time. Nothing
+// is recorded, so what depends on it stays pending and the next build tries again.
+type unavailableError struct{ error }
+
+func (e unavailableError) Unwrap() error { return e.error }
+
+// nodes runs each untimed action at most once, however many wait for it.
+type nodes struct {
+	b     *builder
+	mu    sync.Mutex
+	byKey map[nodeKey]*node
+}
+
+// Roles with equal keys may have different packages installed.
+type nodeKey struct {
+	role *role
+	key  graph.Key
+}
+
+func newNodes(b *builder) *nodes { return &nodes{b: b, byKey: map[nodeKey]*node{}} }
+
+// forget bounds memory. What is needed again is found in the stores.
+func (ns *nodes) forget() {
+	ns.mu.Lock()
+	defer ns.mu.Unlock()
+	clear(ns.byKey)
+}
+
+// settle returns the node for wanted's key, with its action found or run.
+func (ns *nodes) settle(ctx context.Context, wanted *node) (*node, error) {
+	ns.mu.Lock()
+	n := ns.byKey[nodeKey{wanted.rule.role, wanted.key}]
+	if n == nil {
+		n = wanted
+		ns.byKey[nodeKey{n.rule.role, n.key}] = n
+	}
+	ns.mu.Unlock()
+	n.once.Do(func() { n.err = ns.findOrRun(ctx, n) })
+	return n, n.err
+}
+
+func (ns *nodes) findOrRun(ctx context.Context, n *node) error {
+	b := ns.b
+	found, err := b.finder.find(ctx, n.rule, []graph.Key{n.key}, func(action *record.Action) bool {
+		return b.holds(n.rule.role, action) && (action.Failure == nil || !b.Retry || b.finder.fresh(action))
+	})
+	if n.action = found[n.key]; err != nil || n.action != nil || b.purpose == forecasting {
+		return err
+	}
+	if n.action, err = ns.run(ctx, n); err != nil {
+		return err
+	}
+	return ns.record(n.rule, n.action)
+}
+
+func (ns *nodes) run(ctx context.Context, n *node) (*record.Action, error) {
+	b := ns.b
+	dirs := make([]string, len(n.inputs))
+	for i, input := range n.inputs {
+		var err error
+		if dirs[i], err = ns.dir(ctx, input); err != nil {
+			return nil, err
+		}
+	}
+	if err := b.jobs.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer b.jobs.Release(1)
+	b.progress.report(n.subject, false)
+	action := b.ledger.newAction(n.rule, n.key)
+	if err := n.run(ctx, action, dirs); err != nil {
+		return nil, fmt.Errorf("%s: %w", n.subject, err)
+	}
+	action.Elapsed = time.Since(action.StartedAt)
+	if !intact(n.inputs...) {
+		markTampered(action)
+	}
+	for _, note := range action.Notes {
+		b.progress.note("inferred", n.subject+": inferred "+note)
+	}
+	return action, b.storeWhole(action)
+}
+
+func (ns *nodes) record(rule *rule, action *record.Action) error {
+	if err := ns.b.ledger.addRun(rule, action); err != nil {
+		return err
+	}
+	if isTampered(action) {
+		return errTampered
+	}
+	// Quick ones wait for the commit that ends their window's staging.
+	if action.Elapsed > commitInterval/windowGroups {
+		return ns.b.ledger.commit()
+	}
+	return nil
+}
+
+// dir returns the folder of a node's output, or "" for a nil node. Bytes that
+// the cache has lost come from the remote, or else are made again.
+func (ns *nodes) dir(ctx context.Context, n *node) (string, error) {
+	if n == nil {
+		return "", nil
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.folder != nil {
+		return n.folder.Dir, nil
+	}
+	blobs := ns.b.cache.Blobs()
+	folder, err := blobs.Checkout(n.action.Output)
+	if cas.IsMiss(err) && ns.b.remote != nil {
+		if err = ns.b.remote.fetchFiles(ctx, n.action.Output); err == nil {
+			folder, err = blobs.Checkout(n.action.Output)
+		}
+	}
+	if cas.IsMiss(err) {
+		if err = ns.remake(ctx, n); err == nil {
+			folder, err = blobs.Checkout(n.action.Output)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	n.folder = folder
+	return folder.Dir, nil
+}
+
+// remake runs a recorded action again for its bytes. Other bytes supersede the
+// record, so that no old result is judged against them.
+func (ns *nodes) remake(ctx context.Context, n *node) error {
+	b := ns.b
+	again, err := ns.run(ctx, n)
+	switch {
+	case err != nil:
+		return err
+	case again.Failure != nil:
+		return unavailableError{fmt.Errorf("%s is no longer in the cache, and making it again failed: %s", n.subject, again.Failure.Message)}
+	case again.Output.Digest() == n.content():
+		b.progress.ran(n.rule, again)
+		if b.remote != nil {
+			b.remote.requeue(n.action)
+		}
+		return nil
+	}
+	b.progress.warn("not_reproducible", n.subject+" had to be made again, and its content differs from before, so all that rests on it runs again; "+
+		"draw every random number from context.seed to avoid this")
+	return errors.Join(b.ledger.addRun(n.rule, again), errRemade)
+}
+
+// intact reports whether the folders that were handed out for the nodes are unchanged.
+func intact(inputs ...*node) bool {
+	for _, n := range inputs {
+		if n == nil {
+			continue
+		}
+		n.mu.Lock()
+		folder := n.folder
+		n.mu.Unlock()
+		if folder != nil && !folder.Intact() {
+			return false
+		}
+	}
+	return true
+}
+
+const tamperedMessage = "the files of the dataset or its preparation were changed during this call; they are read-only, so write in context.output_dir instead"
+
+func markTampered(action *record.Action) {
+	cause := record.WorkerError
+	if action.Kind == record.Evaluate {
+		cause = record.EvaluatorError
+	}
+	action.Failure = &record.Failure{Cause: cause, Message: tamperedMessage}
+	action.Output, action.Evaluation, action.Exclusion = nil, nil, nil
+}
+
+func isTampered(action *record.Action) bool {
+	return action.Failure != nil && action.Failure.Message == tamperedMessage
+}

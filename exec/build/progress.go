@@ -1,0 +1,275 @@
+package build
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"metewand/cache/remote"
+	"metewand/exec/evidence"
+	"metewand/graph"
+	"metewand/rules/diag"
+	"metewand/rules/plan"
+	"metewand/rules/record"
+	"metewand/rules/summary"
+)
+
+// progress keeps the counts and diagnostics of a build, and tells its listener.
+type progress struct {
+	listener func(record.Event)
+	began    time.Time
+
+	mu      sync.Mutex
+	current string
+	// totals holds, for each experiment or other target, all that its outcome rests on.
+	totals map[string]*totals
+	// sources counts the actions that ran or were fetched. The rest were cached.
+	sources     record.Tally
+	summaries   []summary.Experiment
+	diagnostics diag.List
+	setAsides   []string
+	// failures holds the first of each kind, until a commit makes it fit to tell.
+	failures       []record.FailedAttempt
+	seenFailures   map[[2]string]bool
+	referenceCases int
+
+	lastReport, lastTransfer time.Time
+	// measuring and measuredSlots cover the slots that this build has measured, for the estimate.
+	measuringSince time.Time
+	settledBefore  int
+}
+
+type totals struct {
+	planned int
+	actions record.Tally // Cached holds the whole count
+	slots   record.SlotCounts
+	failed  map[graph.Key]bool // nodes
+}
+
+func newProgress(listener func(record.Event)) *progress {
+	return &progress{listener: listener, began: time.Now(), totals: map[string]*totals{}, sources: record.NewTally(), seenFailures: map[[2]string]bool{}}
+}
+
+func (p *progress) lock() func() {
+	p.mu.Lock()
+	return p.mu.Unlock
+}
+
+// emit is called with the lock held, which keeps events from overlapping.
+func (p *progress) emit(event record.Event) {
+	if p.listener != nil {
+		event.Version = record.Version
+		p.listener(event)
+	}
+}
+
+func (p *progress) note(code, message string) {
+	p.diagnose(diag.Diagnostic{Severity: diag.Note, Code: code, Message: message})
+}
+
+func (p *progress) warn(code, message string) {
+	p.diagnose(diag.Diagnostic{Severity: diag.Warning, Code: code, Message: message})
+}
+
+func (p *progress) diagnose(diagnostic diag.Diagnostic) {
+	defer p.lock()()
+	if !slices.Contains(p.diagnostics, diagnostic) {
+		p.diagnostics = append(p.diagnostics, diagnostic)
+		p.emit(record.Event{Type: record.DiagnosticEvent, Diagnostic: &diagnostic})
+	}
+}
+
+// setAside keeps an error that need not stop the rest of the build for its end, and returns any other.
+func (p *progress) setAside(err error) error {
+	if _, found := errors.AsType[unavailableError](err); !found {
+		return err
+	}
+	defer p.lock()()
+	if !slices.Contains(p.setAsides, err.Error()) {
+		p.setAsides = append(p.setAsides, err.Error())
+	}
+	return nil
+}
+
+// unavailable returns the errors that were set aside.
+func (p *progress) unavailable() error {
+	defer p.lock()()
+	if len(p.setAsides) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(p.setAsides, "\n") + "\nall else was built, and the next build tries again")
+}
+
+func (p *progress) of(name string) *totals {
+	if p.totals[name] == nil {
+		p.totals[name] = &totals{actions: record.NewTally(), failed: map[graph.Key]bool{}}
+	}
+	return p.totals[name]
+}
+
+func (p *progress) expect(name string, slots int) {
+	defer p.lock()()
+	p.of(name).planned = slots
+}
+
+func (p *progress) enter(name string) {
+	defer p.lock()()
+	p.current = name
+}
+
+// setTotals starts the count of a target, or starts it again for a new pass.
+func (p *progress) setTotals(name string, actions record.Tally, slots record.SlotCounts) {
+	defer p.lock()()
+	p.current = name
+	p.totals[name] = &totals{planned: p.of(name).planned, actions: actions, slots: slots, failed: map[graph.Key]bool{}}
+}
+
+func (p *progress) totalsOf(name string) record.Tally {
+	defer p.lock()()
+	return p.of(name).actions
+}
+
+// uncount takes back a candidate that the survey had counted as settled.
+func (p *progress) uncount(state *evidence.CandidateState) {
+	defer p.lock()()
+	t := p.of(p.current)
+	t.slots.Count(record.Accepted, -state.Counts.Accepted)
+	t.slots.Count(record.Excluded, -state.Counts.Excluded)
+	t.actions.Add(record.Execute, record.ActionCounts{Cached: -state.Measurements})
+	t.actions.Add(record.Evaluate, record.ActionCounts{Cached: -state.Evaluations})
+}
+
+func (p *progress) ran(rule *rule, action *record.Action) {
+	defer p.lock()()
+	if !rule.internal {
+		p.sources.Add(action.Kind, record.ActionCounts{Ran: 1})
+	}
+	if action.Kind == record.Execute && p.measuringSince.IsZero() {
+		slots := p.slots()
+		p.measuringSince, p.settledBefore = action.StartedAt, slots.Total-slots.Pending
+	}
+}
+
+func (p *progress) fetched(rule *rule) {
+	defer p.lock()()
+	if !rule.internal {
+		p.sources.Add(record.Kind(rule.recipe.Kind), record.ActionCounts{Remote: 1})
+	}
+}
+
+func (p *progress) failedNode(n *node) {
+	defer p.lock()()
+	if t := p.of(p.current); n.action.Failure != nil && !t.failed[n.key] {
+		t.failed[n.key] = true
+		t.actions.Add(n.action.Kind, record.ActionCounts{Failed: 1})
+	}
+}
+
+// settled counts a slot that has no more needs.
+func (p *progress) settled(slot *task, attempts []record.Attempt) {
+	defer p.lock()()
+	t := p.of(p.current)
+	t.slots.Count(slot.Status(), 1)
+	for _, action := range slot.Actions() {
+		counts := record.ActionCounts{Cached: 1}
+		if action.Failure != nil {
+			counts.Failed = 1
+		}
+		t.actions.Add(action.Kind, counts)
+	}
+	if slot.Status() != record.Failed {
+		return
+	}
+	last, method := attempts[len(attempts)-1], slot.candidate.Implementation.Definition.Name
+	if last.Failure != nil && !p.seenFailures[[2]string{method, string(last.Failure.Cause)}] {
+		p.seenFailures[[2]string{method, string(last.Failure.Cause)}] = true
+		p.failures = append(p.failures, record.FailedAttempt{Subject: method, ID: last.ID.String(), Failure: *last.Failure})
+	}
+}
+
+func (p *progress) summarized(table summary.Experiment) {
+	defer p.lock()()
+	p.summaries = append(p.summaries, table)
+}
+
+func (p *progress) passedReferenceCases(count int) {
+	defer p.lock()()
+	p.referenceCases += count
+}
+
+// describe names a dataset configuration for people.
+func describe(dataset *plan.Dataset) string {
+	parameters := strings.NewReplacer(`"`, "", ":", "=", ",", " ").Replace(strings.Trim(string(dataset.Parameters), "{}"))
+	return strings.TrimSpace(dataset.Definition.Name + " " + parameters)
+}
+
+// report tells what has been committed, and what starts now.
+func (p *progress) report(running string, always bool) {
+	const interval = 100 * time.Millisecond
+	defer p.lock()()
+	for _, failure := range p.failures {
+		p.emit(record.Event{Type: record.FailureEvent, Failure: &failure})
+	}
+	p.failures = nil
+	if !always && time.Since(p.lastReport) < interval {
+		return
+	}
+	p.lastReport = time.Now()
+	state := &record.Progress{Experiment: p.current, Actions: p.actions(), Slots: p.slots(), Running: []string{running}, Elapsed: time.Since(p.began)}
+	if measured := state.Slots.Total - state.Slots.Pending - p.settledBefore; measured > 0 && !p.measuringSince.IsZero() {
+		state.Remaining = time.Since(p.measuringSince) / time.Duration(measured) * time.Duration(state.Slots.Pending)
+	}
+	p.emit(record.Event{Type: record.ProgressEvent, Progress: state})
+}
+
+func (p *progress) transfer(state record.Transfer) {
+	const interval = 200 * time.Millisecond
+	defer p.lock()()
+	if p.lastTransfer.IsZero() {
+		p.lastTransfer = time.Now() // a transfer that is over at once needs no progress
+	}
+	if state.Done || time.Since(p.lastTransfer) >= interval {
+		p.lastTransfer = time.Now()
+		p.emit(record.Event{Type: record.TransferEvent, Transfer: &state})
+	}
+}
+
+func (p *progress) traffic(moved remote.Traffic) {
+	p.transfer(record.Transfer{What: "remote cache", Bytes: moved.Downloaded + moved.Uploaded})
+}
+
+func (p *progress) slots() (all record.SlotCounts) {
+	for _, t := range p.totals {
+		all.Add(t.slots)
+		all.Count(record.Pending, max(0, t.planned-t.slots.Total))
+	}
+	return all
+}
+
+func (p *progress) actions() record.Tally {
+	all := record.NewTally()
+	for _, t := range p.totals {
+		for kind, counts := range t.actions {
+			all.Add(kind, counts)
+		}
+	}
+	for kind, counts := range p.sources {
+		counts.Cached, counts.Failed = max(0, all[kind].Cached-counts.Ran-counts.Remote), all[kind].Failed
+		all[kind] = counts
+	}
+	return all
+}
+
+func (p *progress) result() *Result {
+	defer p.lock()()
+	result := &Result{
+		Actions: p.actions(), Slots: p.slots(), ReferenceCases: p.referenceCases,
+		Experiments: append([]summary.Experiment{}, p.summaries...), Diagnostics: append(diag.List{}, p.diagnostics...),
+	}
+	for _, table := range p.summaries {
+		result.Diagnostics = append(result.Diagnostics, table.Warnings...)
+	}
+	return result
+}

@@ -1,0 +1,177 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"metewand/cache/cas"
+	"metewand/exec/folder"
+	"metewand/exec/worker"
+	"metewand/graph"
+	"metewand/rules/action"
+	"metewand/rules/manifest"
+	"metewand/rules/plan"
+	"metewand/rules/record"
+	"metewand/rules/value"
+	"metewand/sdk/protocol"
+)
+
+// A stage is the data of one dataset and problem configuration.
+type stage struct {
+	problem plan.Problem
+	// whole is the dataset, and visible what methods see of it. Prepared is nil without a preparation.
+	whole, visible, prepared *node
+	// path lists the nodes that were settled. If the last blocks, the fields above may be unset.
+	path []*node
+}
+
+func (s *stage) blocked() bool { return s.path[len(s.path)-1].blocks() }
+
+func (s *stage) methodData() action.Data {
+	return action.Data{Dataset: s.visible.content(), Prepared: s.prepared.content()}
+}
+
+func (s *stage) evaluatorData() action.Data {
+	return action.Data{Dataset: s.whole.content(), Prepared: s.prepared.content()}
+}
+
+// stage admits and prepares a dataset, given as the path to it from its furthest ancestor.
+func (b *builder) stage(ctx context.Context, lineage []*node, problem plan.Problem) (s *stage, err error) {
+	whole := lineage[len(lineage)-1]
+	s = &stage{problem: problem, whole: whole, visible: whole, path: slices.Clone(lineage)}
+	if rule := b.cast.admitRule(problem.Definition); rule != nil && !s.blocked() {
+		if s.visible, err = b.nodes.settle(ctx, b.admitNode(rule, whole, problem.Definition)); err != nil {
+			return nil, err
+		}
+		s.path = append(s.path, s.visible)
+	}
+	if rule := b.cast.prepareRule(problem.Definition); rule != nil && !s.blocked() {
+		if s.prepared, err = b.nodes.settle(ctx, b.prepareNode(rule, s.visible, problem)); err != nil {
+			return nil, err
+		}
+		s.path = append(s.path, s.prepared)
+	}
+	return s, nil
+}
+
+func (b *builder) admitNode(rule *rule, whole *node, problem *manifest.Problem) *node {
+	return &node{
+		rule: rule, key: action.AdmitKey(rule.key, whole.content()), subject: whole.subject, inputs: []*node{whole},
+		run: func(_ context.Context, admission *record.Action, _ []string) (err error) {
+			tree := whole.action.Output
+			if err = b.checkValue(tree, problem.Dataset); err == nil {
+				admission.Output, err = b.hide(tree, problem.EvaluatorOnly)
+			}
+			admission.Failure, err = blame(err, record.MalformedResult, "the data for problem "+problem.Name)
+			return err
+		},
+	}
+}
+
+func (b *builder) hide(dataset graph.Tree, fields []string) (graph.Tree, error) {
+	if len(fields) == 0 {
+		return dataset, nil
+	}
+	return b.rewrite(dataset, func(sink folder.Sink, text fs.File) ([]string, error) {
+		visible, err := sink.Create(value.DataFile)
+		if err != nil {
+			return nil, err
+		}
+		orphans, err := value.Drop(visible, text, fields)
+		return orphans, errors.Join(err, visible.Close())
+	})
+}
+
+func (b *builder) prepareNode(rule *rule, visible *node, problem plan.Problem) *node {
+	return &node{
+		rule: rule, key: action.PrepareKey(rule.key, problem, visible.content()),
+		subject: "the preparation of " + problem.Definition.Name, inputs: []*node{visible},
+		run: func(ctx context.Context, preparation *record.Action, dirs []string) error {
+			inputs := problemInputs(problem)
+			inputs.DatasetDir = dirs[0]
+			return b.call(ctx, rule.role, protocol.Prepare, inputs, preparation)
+		},
+	}
+}
+
+// problemInputs are those of a role whose own parameters are the problem's.
+func problemInputs(problem plan.Problem) worker.Inputs {
+	parameters := action.Spell(problem.Definition.Parameters, problem.Parameters)
+	return worker.Inputs{Parameters: parameters, ProblemParameters: parameters}
+}
+
+func methodInputs(candidate *plan.Candidate) worker.Inputs {
+	inputs := problemInputs(candidate.Group.Problem)
+	inputs.Parameters = action.Spell(candidate.Implementation.Definition.Parameters, candidate.Implementation.Parameters)
+	return inputs
+}
+
+func (b *builder) applicableNode(rule *rule, s *stage, candidate *plan.Candidate) *node {
+	return &node{
+		rule: rule, key: action.ApplicableKey(rule.key, s.methodData()),
+		subject: "the applicable function of " + candidate.Implementation.Definition.Name, inputs: []*node{s.visible, s.prepared},
+		run: func(ctx context.Context, question *record.Action, dirs []string) error {
+			inputs := methodInputs(candidate)
+			inputs.DatasetDir, inputs.ProblemDir = dirs[0], dirs[1]
+			return b.call(ctx, rule.role, protocol.Applicable, inputs, question)
+		},
+	}
+}
+
+// call runs one of the user's functions from clean state.
+func (b *builder) call(ctx context.Context, role *role, kind protocol.Type, inputs worker.Inputs, called *record.Action) error {
+	launch, err := role.launch(ctx)
+	if err != nil {
+		return err
+	}
+	outcome, err := b.pool.Call(ctx, launch, kind, inputs)
+	if err != nil {
+		return err
+	}
+	err = b.takeOutcome(role, called, outcome)
+	if err == nil && kind != protocol.Applicable {
+		err = b.takeValue(role, called, outcome.Output, nil, "the returned value")
+	}
+	return errors.Join(err, outcome.Release())
+}
+
+func (b *builder) compileNode(rule *rule, method *manifest.Implementation) *node {
+	return &node{
+		rule: rule, key: rule.key.With(), subject: "the compilation of " + method.Name,
+		run: func(ctx context.Context, compilation *record.Action, _ []string) error {
+			launch, err := rule.role.launch(ctx)
+			if err != nil {
+				return err
+			}
+			outcome, err := b.pool.Run(ctx, launch)
+			if err != nil {
+				return err
+			}
+			if err = b.takeOutcome(rule.role, compilation, outcome); err == nil && compilation.Failure == nil {
+				compilation.Output, err = b.collect(outcome.Output.Dir, method.Worker.Compile.Outputs)
+				compilation.Failure, err = blame(err, record.WorkerError, "the compiled outputs")
+			}
+			return errors.Join(err, outcome.Release())
+		},
+	}
+}
+
+// collect stores the named files and folders of dir.
+func (b *builder) collect(dir string, names []string) (graph.Tree, error) {
+	tree := b.cache.Blobs().NewBuilder()
+	for _, name := range names {
+		err := walkFiles(dir, name, func(relative, path string, info fs.FileInfo) error {
+			return addFile(tree, relative, path, info.Mode()&0o100 != 0)
+		})
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%w: the command did not write %s, which outputs lists", cas.ErrUnstorable, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return tree.Tree(), nil
+}

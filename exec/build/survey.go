@@ -1,0 +1,212 @@
+package build
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"metewand/exec/evidence"
+	"metewand/graph"
+	"metewand/rules/manifest"
+	"metewand/rules/plan"
+	"metewand/rules/record"
+)
+
+// A survey is what one look at the plan and the evidence finds, before anything runs.
+type survey struct {
+	// open holds the groups that have a candidate with work to do.
+	open []*group
+	// rules are those of all the selected slots, and wanted those of the open groups.
+	rules, wanted []*rule
+}
+
+// A group is the candidates that share a dataset and a problem configuration.
+type group struct {
+	*plan.Group
+	candidates []*candidate
+	evaluate   *rule
+	stage      *stage // once staged
+	// unavailable is set where the data is recorded, but its bytes could not be had.
+	unavailable atomic.Bool
+}
+
+// A candidate is a planned candidate with what the evidence has of it.
+type candidate struct {
+	*plan.Candidate
+	group               *group
+	execute, applicable *rule
+	basis               *basis
+	// before is nil for a candidate that the last build did not have.
+	before *evidence.CandidateState
+	// open is set where its slots must be looked at, and stale where their settlements no longer count.
+	open, stale bool
+
+	bench *bench // once staged, if open
+	// elapsed is how long its last measurement took, or zero.
+	elapsed time.Duration
+}
+
+// survey declares the plan, and reopens what has changed. From then on the
+// evidence shows nothing stale, however early the build is stopped.
+func (e *experiment) survey(ctx context.Context) (*survey, error) {
+	states, err := e.evidence.Candidates(e.name)
+	if err != nil {
+		return nil, err
+	}
+	before := make(map[graph.ID]*evidence.CandidateState, len(states))
+	for i := range states {
+		before[states[i].ID] = &states[i]
+	}
+	e.forecast.learnPast(states)
+	counts := newCensus()
+	rules, wanted := map[*rule]bool{}, map[*rule]bool{}
+	found := &survey{}
+	var planned []record.Candidate
+	var stale []graph.ID
+	for expanded := range e.Groups() {
+		g, err := e.surveyGroup(expanded, before)
+		if err != nil || ctx.Err() != nil {
+			return nil, firstError(err, ctx.Err())
+		}
+		used, err := e.rulesOf(g)
+		if err != nil {
+			return nil, err
+		}
+		open := slices.ContainsFunc(g.candidates, func(c *candidate) bool { return c.open })
+		if open {
+			found.open = append(found.open, g)
+		}
+		for _, rule := range used {
+			rules[rule] = true
+			if open {
+				wanted[rule] = true
+			}
+		}
+		counts.add(g)
+		for _, c := range g.candidates {
+			delete(before, c.ID)
+			declared := c.Record()
+			declared.Basis = c.basis.key
+			planned = append(planned, declared)
+			if c.stale {
+				stale = append(stale, c.ID)
+			}
+		}
+	}
+	found.rules, found.wanted = slices.Collect(maps.Keys(rules)), slices.Collect(maps.Keys(wanted))
+	e.progress.setTotals(e.name, counts.actions, counts.slots)
+	if e.purpose == forecasting {
+		return found, nil
+	}
+	if len(found.open) > 0 && !e.anyStocked(found.wanted) {
+		e.warm(ctx, found.open[0])
+	}
+	if e.Partial {
+		stale = append(stale, e.staleElsewhere(ctx, before)...)
+	}
+	return found, firstError(e.declare(planned, stale), e.finder.refill(found.rules))
+}
+
+func (e *experiment) surveyGroup(expanded *plan.Group, before map[graph.ID]*evidence.CandidateState) (*group, error) {
+	g := &group{Group: expanded, evaluate: e.cast.evaluateRule(expanded.Problem)}
+	for _, planned := range expanded.Candidates {
+		basis, err := e.basis(pairing{expanded.Dataset.Definition, planned.Implementation.Definition})
+		if err != nil {
+			return nil, err
+		}
+		c := &candidate{
+			Candidate: planned, group: g, basis: basis, before: before[planned.ID], open: true,
+			execute: e.cast.executeRule(planned, e.conditions()), applicable: e.cast.applicableRule(planned),
+		}
+		if state := c.before; state != nil {
+			c.elapsed, c.stale = state.MeanElapsed, e.outdated(state, basis)
+			c.open = c.stale || e.Remeasure || state.Counts.Pending+state.Counts.Failed > 0 ||
+				state.ImplementationRepetitions != e.Definition.ImplementationRepetitions ||
+				state.MeasurementRepetitions != e.Definition.MeasurementRepetitions
+		}
+		g.candidates = append(g.candidates, c)
+	}
+	return g, nil
+}
+
+func (e *experiment) outdated(state *evidence.CandidateState, now *basis) bool {
+	return state.Basis != now.key || len(e.cast.staleMarks(state.Footprints)) > 0
+}
+
+func (e *experiment) rulesOf(g *group) ([]*rule, error) {
+	rules, err := e.cast.lineageRules(g.Dataset.Definition)
+	rules = append(rules, e.cast.admitRule(g.Problem.Definition), e.cast.prepareRule(g.Problem.Definition), g.evaluate)
+	for _, c := range g.candidates {
+		rules = append(rules, e.cast.compileRule(c.Implementation.Definition, e.policy.Platform), c.applicable, c.execute)
+	}
+	return slices.DeleteFunc(rules, func(r *rule) bool { return r == nil }), err
+}
+
+// staleElsewhere finds the outdated candidates that a narrowed build leaves
+// out, so that its table never sets new results beside stale ones.
+func (e *experiment) staleElsewhere(ctx context.Context, unselected map[graph.ID]*evidence.CandidateState) (stale []graph.ID) {
+	unresolved := map[pairing]bool{}
+	for id, state := range unselected {
+		if state.Counts.Pending == state.Counts.Total {
+			continue
+		}
+		pair := pairing{manifest.Find(e.Definition.Datasets, state.Dataset), manifest.Find(e.Definition.Implementations, state.Implementation)}
+		if pair.dataset == nil || pair.method == nil || unresolved[pair] {
+			stale = append(stale, id)
+			continue
+		}
+		// What cannot be resolved cannot be vouched for, but need not stop this build.
+		unresolved[pair] = e.cast.resolve(ctx, append(datasetParts(pair.dataset), methodParts(pair.method)...)...) != nil
+		if unresolved[pair] {
+			stale = append(stale, id)
+		} else if now, err := e.basis(pair); err != nil || e.outdated(state, now) {
+			stale = append(stale, id)
+		}
+	}
+	return stale
+}
+
+func (e *experiment) declare(planned []record.Candidate, stale []graph.ID) error {
+	for _, basis := range e.bases {
+		e.ledger.addRecipe(basis.key, basis.Recipe)
+	}
+	if err := e.ledger.commit(); err != nil {
+		return err
+	}
+	if err := e.ledger.turn.Declare(e.Record(), planned, e.Partial); err != nil || len(stale) == 0 {
+		return err
+	}
+	return e.ledger.turn.Reopen(stale)
+}
+
+const (
+	// windowGroups is how many groups are staged together, which keeps every
+	// core busy on datasets without putting off the first measurement for long.
+	windowGroups = 32
+	// chunkSlots is about how many slots are in memory at once.
+	chunkSlots = 1024
+)
+
+// windows yields the open groups a few at a time, and lets go of those that are done.
+func (s *survey) windows() iter.Seq[[]*group] {
+	return func(yield func([]*group) bool) {
+		for window := range slices.Chunk(s.open, windowGroups) {
+			if !yield(window) {
+				return
+			}
+			clear(window)
+		}
+	}
+}
+
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
