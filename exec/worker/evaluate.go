@@ -75,6 +75,7 @@ func (b *batch) run(ctx context.Context) error {
 		}
 		b.outcomes = append(b.outcomes, outcome)
 	}
+	b.session.status() // its calls may have started threads
 	return b.output.Clear()
 }
 

@@ -210,9 +210,7 @@ func TestASuspendedEngineDistrustsItsClock(t *testing.T) {
 	engine := startEngine(t, t.TempDir(), t.TempDir(), "shell:cd "+gate+"; sleep 0.1; echo $$ > pid; until [ -e open ]; do sleep 0.01; done")
 	shell := pidIn(t, filepath.Join(gate, "pid"))
 	must(engine.Process.Signal(syscall.SIGSTOP))
-	eventually(t, "the engine to stop", func() bool {
-		return strings.Contains(contents("/proc", strconv.Itoa(engine.Process.Pid), "stat"), ") T ")
-	})
+	eventually(t, "the engine to stop", func() bool { return stopped(engine.Process.Pid) })
 	must(os.WriteFile(filepath.Join(gate, "open"), nil, 0o644))
 	eventually(t, "the method to end", func() bool { return dead(shell) })
 	time.Sleep(time.Second)

@@ -36,6 +36,7 @@ func (p *Pool) acquire(ctx context.Context, key stationKey, program *Program) (*
 			return p.open(ctx, key, program)
 		case st.sound():
 			p.trim(ctx, key, false)
+			st.process.thaw()
 			return st, nil
 		default:
 			p.discard(ctx, st)
@@ -82,6 +83,9 @@ func (p *Pool) uncount(key stationKey) {
 }
 
 func (p *Pool) release(ctx context.Context, st *station) {
+	if !st.broken {
+		st.process.freeze()
+	}
 	p.mu.Lock()
 	keep := !st.broken && !p.closed
 	if keep {
@@ -128,8 +132,8 @@ func (p *Pool) surplus(wanted stationKey) (surplus []*station) {
 	sizes := make([]int64, len(p.idle))
 	available := proc.Available()
 	for i, st := range p.idle {
-		if st.process != nil && st.process.main.handle != nil {
-			status, _ := st.process.main.handle.Status()
+		if st.process != nil {
+			status, _ := st.process.main.status()
 			sizes[i] = status.Resident
 			available += status.Resident
 		}

@@ -38,10 +38,10 @@ type process struct {
 	top int
 	// residents are the processes that loading the code left running: the worker,
 	// its wrappers, and its helpers if it has any.
-	residents []int
-	forkable  bool
-	loaded    home.Mark // of a process that serves more than one call
-	lastFork  *corpse
+	residents                []int
+	helped, forkable, frozen bool
+	loaded                   home.Mark // of a process that serves more than one call
+	lastFork                 *corpse
 }
 
 // prepareLaunch makes the pipes of a new process, and returns the ends that it inherits.
@@ -195,13 +195,12 @@ func (p *process) survey(claimed int) {
 	}
 	p.main.handle, p.residents = proc.Open(pid), proc.Descendants(root)
 	p.main.waited, _ = proc.ReadStat(pid)
-	helped := len(p.main.others()) > 0
-	if helped {
+	if p.helped = len(p.main.others()) > 0; p.helped {
 		p.main.lastBirth = 0
 	}
 	// Threads do not survive a fork, and helpers would carry state from one to the next.
-	status, _ := p.main.handle.Status()
-	p.forkable = p.can(protocol.CanFork) && !helped && (status.Threads == 1 || p.station.key.insist)
+	status, _ := p.main.status()
+	p.forkable = p.can(protocol.CanFork) && !p.helped && (status.Threads == 1 || p.station.key.insist)
 }
 
 func (p *process) can(capability protocol.Capability) bool {
@@ -213,6 +212,7 @@ func (p *process) shutDown(ctx context.Context) {
 	if !p.greeted {
 		return
 	}
+	p.thaw()
 	p.main.memory = 0
 	p.main.channel.close()
 	p.forks.close()

@@ -123,6 +123,14 @@ func TestAnUnfitTemplateIsNotForked(t *testing.T) {
 	}
 }
 
+func TestAnIdleWorkersThreadsAreStopped(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, python(t, protocol.ImplementationRole, interpreter), starts()["reuse"])
+	pid := b.number(b.execute("import threading; threading.Thread(target=time.sleep, args=[600]).start(); value = os.getpid()"))
+	eventually(t, "the worker to stop", func() bool { return stopped(pid) })
+	same(t, "calls", b.number(b.execute("value = len(calls)")), 2)
+}
+
 func TestEachScopeCoversItsPhases(t *testing.T) {
 	t.Parallel()
 	// Each phase notes when it began, so the bounds hold on a busy machine too.

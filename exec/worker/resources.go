@@ -137,8 +137,8 @@ func (m *meter) read(into *record.Measurement, answer *protocol.Reply, wall time
 		m.readEnded(into)
 		return
 	}
-	status, alive := s.handle.Status()
-	own, timed := m.ownCPU(answer, wall, status.Threads)
+	status, alive := s.status()
+	own, timed := m.ownCPU(answer, wall)
 	if !timed && !s.isFork {
 		m.readEnded(into)
 		return
@@ -162,12 +162,12 @@ func (m *meter) read(into *record.Measurement, answer *protocol.Reply, wall time
 }
 
 // ownCPU waits a little for a worker that is still on its core, whose clock lags.
-func (m *meter) ownCPU(answer *protocol.Reply, wall time.Duration, threads int) (time.Duration, bool) {
+func (m *meter) ownCPU(answer *protocol.Reply, wall time.Duration) (time.Duration, bool) {
 	now, timed := m.session.handle.CPU()
 	for end := time.Now().Add(proc.Tick); timed && answer != nil && now == m.own && time.Now().Before(end); {
 		now, timed = m.session.handle.CPU()
 	}
-	if threads == 1 && m.session.alone() { // any excess was spent before the start or after the result
+	if m.session.threads == 1 && m.session.alone() { // any excess was spent before the start or after the result
 		return min(now-m.own, wall), timed
 	}
 	return now - m.own, timed
@@ -205,4 +205,13 @@ func completeness(complete bool) record.Completeness {
 		return record.Complete
 	}
 	return record.Partial
+}
+
+// status reads the worker's status, and remembers its threads.
+func (s *session) status() (status proc.Status, alive bool) {
+	if s.handle != nil {
+		status, alive = s.handle.Status()
+		s.threads = status.Threads
+	}
+	return status, alive
 }

@@ -32,6 +32,7 @@ type session struct {
 	handle   *proc.Handle
 	isFork   bool
 	ended    bool // a fork has
+	threads  int  // when last counted
 	observed *Observed
 	// memory is the limit in force, or zero.
 	memory    int64

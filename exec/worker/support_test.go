@@ -162,6 +162,10 @@ func dead(pid int) bool {
 	return !found || stat.Ended
 }
 
+func stopped(pid int) bool {
+	return strings.Contains(contents("/proc", strconv.Itoa(pid), "stat"), ") T ")
+}
+
 func names(observed *worker.Observed) string {
 	var all []string
 	for _, item := range observed.All() {
