@@ -80,14 +80,20 @@ func (c *gcCommand) sweepEvidence(s *session, p project, into *record.Sweep) err
 	if errors.Is(err, evidence.ErrNoEvidence) {
 		return nil
 	}
-	if err == nil {
-		err = store.Close()
-	}
 	if err != nil {
 		return err
 	}
+	options := evidence.SweepOptions{History: c.DeleteHistory}
+	if c.DryRun {
+		defer store.Close()
+		*into, err = store.Garbage(options)
+		return err
+	}
+	if err := store.Close(); err != nil {
+		return err
+	}
 	return s.withTurn(p, func(turn *evidence.Turn) (err error) {
-		*into, err = turn.Sweep(evidence.SweepOptions{History: c.DeleteHistory, DryRun: c.DryRun})
+		*into, err = turn.Sweep(options)
 		return err
 	})
 }
