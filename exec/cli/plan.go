@@ -122,11 +122,9 @@ func newPlannedDataset(d *plan.Dataset) *plannedDataset {
 func candidatesOf(selection *plan.Selection) iter.Seq[*plan.Candidate] {
 	return func(yield func(*plan.Candidate) bool) {
 		for _, e := range selection.Experiments {
-			for group := range e.Groups() {
-				for _, candidate := range group.Candidates {
-					if !yield(candidate) {
-						return
-					}
+			for candidate := range e.Candidates() {
+				if !yield(candidate) {
+					return
 				}
 			}
 		}

@@ -18,7 +18,7 @@ type Group struct {
 	Experiment *Experiment
 	Dataset    *Dataset
 	Problem    Problem
-	Candidates []*Candidate // in plan order; never empty
+	Candidates []*Candidate // in plan order
 }
 
 // A Candidate is one implementation configuration in a group.

@@ -7,14 +7,12 @@ import (
 	"metewand/rules/plan"
 )
 
-// Plan writes a selection, group by group as it is expanded.
+// Plan writes a selection, as it is expanded.
 func (p *Printer) Plan(selection *plan.Selection) {
 	for _, e := range selection.Experiments {
 		p.Wrap(0, Bold.Text("//experiments:"+e.Definition.Name+" "), Plain.Textf("%s × %s × %s = %s", Count(e.CandidateCount, "candidate"),
 			Count(e.Definition.ImplementationRepetitions, "seed"), Count(e.Definition.MeasurementRepetitions, "measurement"), Count(e.SlotCount, "slot")))
-		for group := range e.Groups() {
-			p.group(group)
-		}
+		p.candidates(e)
 		p.Line()
 	}
 	for dataset := range selection.Datasets() {
@@ -30,7 +28,7 @@ func datasetName(d *plan.Dataset) string {
 	return Configuration(d.Definition.Name, d.Parameters, d.ParentParameters())
 }
 
-func (p *Printer) group(g *plan.Group) {
+func (p *Printer) groupHeading(g *plan.Group) {
 	const mostSeeds = 2
 	p.Wrap(0, Cyan.Textf("%s, %s", datasetName(g.Dataset), Configuration(g.Problem.Definition.Name, g.Problem.Parameters)))
 	repetitions := g.Experiment.Definition.ImplementationRepetitions
@@ -42,13 +40,30 @@ func (p *Printer) group(g *plan.Group) {
 		seeds += ", …"
 	}
 	p.Wrap(2, Dim.Textf("seeds: dataset %d; methods %s", g.Dataset.Seed.Value(), seeds))
-	t := &table{columns: []column{{roomy: methodWidth}, {roomy: 16}, {}}, rows: make([]row, 0, len(g.Candidates))}
-	for _, c := range g.Candidates {
+}
+
+func (p *Printer) candidates(e *plan.Experiment) {
+	const alignedTogether = 1000 // a group may have a million
+	var group *plan.Group
+	var rows []row
+	flush := func() {
+		p.table(&table{columns: []column{{roomy: methodWidth}, {roomy: 16}, {}}, rows: rows})
+		rows = rows[:0]
+	}
+	for c := range e.Candidates() {
+		if c.Group != group || len(rows) == alignedTogether {
+			flush()
+		}
+		if c.Group != group {
+			group = c.Group
+			p.groupHeading(group)
+		}
 		var inCase Span
 		if c.Case != manifest.DefaultCase {
 			inCase = Plain.Text("case " + c.Case)
 		}
-		t.add(Plain.Text(Configuration(c.Implementation.Definition.Name, c.Implementation.Parameters)), inCase, Dim.Text(ShortID(c.ID.String())))
+		method := Configuration(c.Implementation.Definition.Name, c.Implementation.Parameters)
+		rows = append(rows, row{cells: []Span{Plain.Text(method), inCase, Dim.Text(ShortID(c.ID.String()))}})
 	}
-	p.table(t)
+	flush()
 }
