@@ -82,7 +82,7 @@ func (s *session) complete(model *kong.Application, words []string) error {
 	for _, word := range words {
 		at.advance(word)
 	}
-	if dir := at.values["directory"]; dir != "" && os.Chdir(kong.ExpandPath(dir)) != nil {
+	if dir := at.values["directory"]; dir != "" && os.Chdir(absolute(dir)) != nil {
 		return nil
 	}
 	s.Manifest = cmp.Or(at.values["manifest"], os.Getenv(variableFor("manifest")))

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -54,7 +53,7 @@ func applyDefaults(parsed *kong.Context, flags *globals) error {
 		if err == nil {
 			err = apply(parsed, settings, given)
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil {
 			return err
 		}
 	}
@@ -74,13 +73,12 @@ func variableSettings(parsed *kong.Context) (settings []setting) {
 	return settings
 }
 
-// settingsFiles lists the files that may hold settings, the most specific first.
+// settingsFiles lists the files that hold settings, the most specific first.
 func settingsFiles(manifestFlag string) []string {
-	here, _ := os.Getwd() // without it, there is only the home folder to look in
-	home, _ := os.UserHomeDir()
+	home, _ := os.UserHomeDir() // with none, there is one place fewer to look in
 	var paths []string
-	for _, dir := range []string{here, locate(manifestFlag).root, home} {
-		if path := filepath.Join(dir, settingsName); dir != "" && !slices.Contains(paths, path) {
+	for _, dir := range []string{absolute("."), locate(manifestFlag).root, home} {
+		if path := filepath.Join(dir, settingsName); dir != "" && exists(path) && !slices.Contains(paths, path) {
 			paths = append(paths, path)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"metewand/exec/cli/render"
-	"metewand/graph"
 	"metewand/rules/record"
 )
 
@@ -49,8 +48,8 @@ func (c *explainCommand) Run(s *session) error {
 
 // isIdentity tells an identity, or the start of one, from a target.
 func isIdentity(argument string) bool {
-	_, err := graph.ParseDigest(argument)
-	return err == nil || strings.HasPrefix(argument, "mw1-")
+	const longerThanWords = 6 // such as "faded"
+	return strings.HasPrefix(argument, "mw1-") || len(argument) >= longerThanWords && strings.Trim(argument, "0123456789abcdef") == ""
 }
 
 func (c *explainCommand) record(s *session, p project) error {

@@ -96,8 +96,11 @@ func flagNames(flags []*kong.Flag) []string {
 
 // resolvePath reads a path as seen from dir. No shell has expanded its ~.
 func resolvePath(dir, path string) string {
-	if filepath.IsAbs(path) || strings.HasPrefix(path, "~/") {
-		return kong.ExpandPath(path)
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
 }

@@ -6,6 +6,7 @@ import (
 
 	"metewand/exec/cli/render"
 	"metewand/exec/watch"
+	"metewand/rules/diag"
 )
 
 // watch builds until it is interrupted. Between builds it holds neither store.
@@ -28,6 +29,13 @@ func (c *buildCommand) watch(s *session, p project) error {
 			c.Retry, c.Remeasure = false, false // they were asked for once, not at every save
 		}
 		s.conclude(err)
+		var problems diag.List
+		scope.Arrivals = errors.As(err, &problems)
+		for _, problem := range problems {
+			if problem.File != "" {
+				inputs = append(inputs, absolute(problem.File))
+			}
+		}
 		// A build that stops early knows few inputs, so those of earlier builds stay.
 		scope.Inputs = slices.Compact(slices.Sorted(slices.Values(append(inputs, scope.Inputs...))))
 		s.announce("Watching for changes. Ctrl-C ends it.")

@@ -13,7 +13,7 @@ import (
 
 // A survey is the files of a scope at one moment, and the folders in which others could appear.
 type survey struct {
-	stamps  map[string]disk.Stamp
+	stamps  map[string]disk.Stamp // zero where only the presence of a file matters
 	folders []string
 }
 
@@ -59,12 +59,15 @@ func (v *survey) walk(s Scope, dir string, matters func(path string) bool) {
 	entries, _ := os.ReadDir(dir)
 	v.folders = append(v.folders, dir)
 	for _, entry := range entries {
-		switch path := filepath.Join(dir, entry.Name()); {
+		path := filepath.Join(dir, entry.Name())
+		switch _, known := v.stamps[path]; {
 		case isLitter(entry.Name()) || slices.Contains(s.Ignored, path):
 		case entry.IsDir() && !isEnvironment(path):
 			v.walk(s, path, matters)
 		case !entry.IsDir() && matters(path):
 			v.add(path)
+		case s.Arrivals && !known:
+			v.stamps[path] = disk.Stamp{}
 		}
 	}
 }
@@ -91,7 +94,11 @@ func isEnvironment(dir string) bool {
 // changes lists the paths that differ from an older survey. Of those that it lacks, only the fresh count.
 func (v survey) changes(old survey, fresh func(disk.Stamp) bool) (paths []string) {
 	for path, stamp := range v.stamps {
-		if was, known := old.stamps[path]; known && was != stamp || !known && fresh(stamp) {
+		was, known := old.stamps[path]
+		if known && was == stamp {
+			continue
+		}
+		if was != (disk.Stamp{}) || fresh(stamp) {
 			paths = append(paths, path)
 		}
 	}

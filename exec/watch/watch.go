@@ -30,6 +30,8 @@ type Scope struct {
 	Inputs []string
 	// Under Root, so does any code or manifest: it may be what a failed build lacked.
 	Root string
+	// Arrivals makes any new file under Root matter, for when a build could not say what it lacked.
+	Arrivals bool
 	// Ignored are folders that builds write.
 	Ignored []string
 }
@@ -54,7 +56,7 @@ func (s Scope) Wait(ctx context.Context, mark *Mark) (changed []string, err erro
 		return nil, fmt.Errorf("cannot watch files: %w", err)
 	}
 	defer watcher.Close()
-	s.Inputs = slices.Concat(s.Inputs, mark.scope.Inputs)
+	s.Inputs, s.Arrivals = slices.Concat(s.Inputs, mark.scope.Inputs), s.Arrivals || mark.scope.Arrivals
 	known, fresh := mark.files, mark.unseenSince
 	for {
 		start := time.Now()
@@ -75,6 +77,9 @@ func (s Scope) Wait(ctx context.Context, mark *Mark) (changed []string, err erro
 // unseenSince tells, of a file that the mark lacks, whether it changed after the mark was taken.
 func (m *Mark) unseenSince(s disk.Stamp) bool {
 	const tick = 10 * time.Millisecond // the kernel stamps files from a coarse clock
+	if s == (disk.Stamp{}) {
+		return m.scope.Arrivals // or else the mark did not look
+	}
 	return m.at.Add(-tick).UnixNano() <= s.Changed && s.Changed <= time.Now().UnixNano()
 }
 

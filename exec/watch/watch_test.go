@@ -84,6 +84,15 @@ func TestSeesWhatHappenedDuringTheBuild(t *testing.T) {
 	p.expect(mark, "data.csv")
 }
 
+func TestArrivalsMatterButNotTheirEdits(t *testing.T) {
+	p := newProject(t)
+	p.Arrivals = true
+	mark := p.Mark()
+	p.write("data.csv")
+	p.write("lacking.csv")
+	p.expect(mark, "lacking.csv")
+}
+
 func TestEndsWithItsContext(t *testing.T) {
 	p := newProject(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)

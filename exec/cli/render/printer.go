@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -66,7 +67,8 @@ func visible(text string) string {
 // A Printer writes lines to a terminal or a pipe. The first failure to write is kept for [Printer.Flush].
 type Printer struct {
 	out      *bufio.Writer
-	terminal *os.File // nil for a pipe, a file, a dumb terminal or CI
+	terminal *os.File // nil for a pipe or a file
+	live     bool     // the terminal may be drawn on
 	colour   bool
 	columns  int // zero for no limit
 }
@@ -75,8 +77,9 @@ type Printer struct {
 func NewPrinter(out io.Writer, getenv func(string) string) *Printer {
 	p := &Printer{out: bufio.NewWriterSize(out, 32<<10)}
 	p.columns, _ = strconv.Atoi(getenv("COLUMNS"))
-	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) && getenv("TERM") != "dumb" && getenv("CI") == "" {
-		p.terminal, p.colour = file, getenv("NO_COLOR") == ""
+	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		p.terminal, p.live = file, getenv("TERM") != "dumb" && slices.Contains([]string{"", "0", "false"}, getenv("CI"))
+		p.colour = p.live && getenv("NO_COLOR") == ""
 	}
 	return p
 }

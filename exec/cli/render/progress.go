@@ -45,12 +45,12 @@ func (m *Monitor) Show(event record.Event) {
 		m.transfer(*event.Transfer)
 	case event.Progress != nil:
 		m.progress = event.Progress
-		if !m.printer.Terminal() && m.progress.Elapsed >= m.nextLine {
+		if !m.printer.live && m.progress.Elapsed >= m.nextLine {
 			m.nextLine = m.progress.Elapsed + max(plainInterval, m.progress.Elapsed/20)
 			m.plainLine()
 		}
 	}
-	if m.printer.Terminal() {
+	if m.printer.live {
 		m.draw()
 	}
 	_ = m.printer.Flush() // a build goes on without its audience
@@ -63,7 +63,7 @@ func (m *Monitor) Close() {
 }
 
 func (m *Monitor) transfer(t record.Transfer) {
-	if _, known := m.transfers[t.What]; !m.printer.Terminal() && (t.Done || !known) {
+	if _, known := m.transfers[t.What]; !m.printer.live && (t.Done || !known) {
 		m.printer.Line(Plain.Text(transferPhrase(t)))
 	}
 	if m.transfers[t.What] = t; t.Done {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -178,13 +177,8 @@ func TestProgressInALogIsPlainAndSparse(t *testing.T) {
 }
 
 func TestProgressInATerminalErasesWhatItDrew(t *testing.T) {
-	nowhere, err := os.Open(os.DevNull) // has no size of its own, so COLUMNS decides
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer nowhere.Close()
 	text := rendered(t, 40, func(p *Printer) {
-		p.terminal = nowhere
+		p.live = true
 		monitor := NewMonitor(p)
 		monitor.Show(progressAt(0))
 		monitor.Close()
