@@ -69,9 +69,11 @@ func (d *database) replace(old *session, write bool, cause error) {
 		if d.off {
 			return
 		}
-		old, cause = openSession(filepath.Join(d.dir, pebbleDir), write)
-		if errors.Is(cause, pebble.ErrDBDoesNotExist) || errors.Is(cause, os.ErrNotExist) && !write {
-			old, cause = openSession(filepath.Join(d.dir, pebbleDir), true)
+		dir := filepath.Join(d.dir, pebbleDir)
+		files, _ := os.ReadDir(dir)
+		old, cause = openSession(dir, write || len(files) == 0)
+		if errors.Is(cause, pebble.ErrDBDoesNotExist) { // its creation was cut short
+			old, cause = openSession(dir, true)
 		}
 		if cause == nil {
 			d.session = old

@@ -32,7 +32,7 @@ func (c *Client) FetchFiles(ctx context.Context, store *cas.Store, files ...grap
 		state := c.blobState(file.Digest)
 		state.Lock()
 		defer state.Unlock()
-		if state.damaged || len(store.Missing(file)) == 0 {
+		if len(store.Missing(file)) == 0 {
 			return nil
 		}
 		err := c.fetchCompressed(ctx, store, file)

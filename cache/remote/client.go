@@ -94,6 +94,10 @@ func (c *Client) Readable() bool { return c.link.open(&c.link.reads) }
 // Writable reports whether [Client.Publish] would try, so that a caller can spare the preparation.
 func (c *Client) Writable() bool { return c.link.open(&c.link.writes) }
 
+// Failed reports whether any request has failed for good, so that something
+// published may not have arrived.
+func (c *Client) Failed() bool { return c.link.failed.Load() }
+
 // Traffic returns the bytes moved so far.
 func (c *Client) Traffic() Traffic {
 	c.link.trafficMutex.Lock()
