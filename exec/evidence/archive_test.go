@@ -54,6 +54,10 @@ func laptop(t *testing.T) *evidencetest.Lab {
 func TestAnArchiveRestoresTheEvidence(t *testing.T) {
 	origin, lab := laptop(t), evidencetest.New(t)
 	path := archive(origin)
+	first, err := os.ReadFile(path)
+	check(t, err)
+	second, err := os.ReadFile(archive(origin))
+	same(t, "equal evidence gives equal bytes", []any{bytes.Equal(first, second), err}, []any{true, nil})
 	same(t, "added", merge(lab, path), record.Shipment{Attempts: 3, Actions: 6, Artifacts: 1, Filled: 2})
 	same(t, "added again", merge(lab, path), record.Shipment{})
 	same(t, "added to its origin", merge(origin, path), record.Shipment{})

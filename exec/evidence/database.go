@@ -142,6 +142,9 @@ func list(values ...any) []any { return values }
 
 // numbers binds a list of any length to one parameter, for json_each.
 func numbers(values []int64) string {
+	if values == nil {
+		return "[]" // json_each gives one row for null, and NOT IN a null is never true
+	}
 	text, _ := json.Marshal(values) // integers always marshal
 	return string(text)
 }

@@ -105,15 +105,10 @@ func (db *database) actionsBehind(lineage *record.Lineage) ([]*record.Action, er
 	if err != nil {
 		return nil, err
 	}
-	for queue := slices.Collect(maps.Values(found)); len(queue) > 0; queue = queue[1:] {
-		inputs, err := db.contentsRead(queue[0])
-		if err != nil {
-			return nil, err
-		}
-		for _, content := range inputs {
-			if maker := makerBefore(makers[content], queue[0]); maker != nil && found[maker.ID] == nil {
-				found[maker.ID], queue = maker, append(queue, maker)
-			}
+	for i := range lineage.Attempts {
+		attempt := &lineage.Attempts[i].Attempt
+		for _, maker := range makers.behind(attempt, found[attempt.Measurement], found[attempt.Evaluation]) {
+			found[maker.ID] = maker
 		}
 	}
 	return slices.SortedFunc(maps.Values(found), func(a, b *record.Action) int {
@@ -121,53 +116,6 @@ func (db *database) actionsBehind(lineage *record.Lineage) ([]*record.Action, er
 		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), a.StartedAt.Compare(b.StartedAt),
 			strings.Compare(a.ID.String(), b.ID.String()))
 	}), nil
-}
-
-// makers indexes by content the actions that come before a measurement. Keys
-// bind the content of their inputs and not who made it, so that is the only link.
-func (db *database) makers() (map[graph.Digest][]*record.Action, error) {
-	var recipes []int64
-	err := db.scanBodies("recipes", func(id int64, body []byte) error {
-		if kind, _, _ := recipeParts(body); kind != string(record.Execute) && kind != string(record.Evaluate) {
-			recipes = append(recipes, id)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	makers := map[graph.Digest][]*record.Action{}
-	const from = "actions WHERE recipe IN (SELECT value FROM json_each(?)) ORDER BY age"
-	return makers, db.scanActions(from, list(numbers(recipes)), func(row *actionRow) error {
-		if row.intact() && len(row.Output) > 0 {
-			content := row.Output.Digest()
-			makers[content] = append(makers[content], row.Action)
-		}
-		return nil
-	})
-}
-
-// makerBefore chooses, among the actions that gave the same bytes, the last that ran before their user.
-func makerBefore(makers []*record.Action, user *record.Action) (chosen *record.Action) {
-	for _, maker := range makers {
-		if chosen == nil || maker.StartedAt.Before(user.StartedAt) {
-			chosen = maker
-		}
-	}
-	return chosen
-}
-
-func (db *database) contentsRead(action *record.Action) (contents []graph.Digest, err error) {
-	if action.Measurement != nil {
-		contents = append(contents, action.Measurement.DatasetContent)
-	}
-	recipe, err := db.recipe(short(action.Recipe))
-	for _, part := range recipe.Parts {
-		if content, err := graph.ParseDigest(part.Value); err == nil {
-			contents = append(contents, content)
-		}
-	}
-	return contents, unlessRecordDamage(err)
 }
 
 func (s *Store) explainAction(db *database, action *record.Action) (record.ExplainedAction, error) {

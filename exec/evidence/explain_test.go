@@ -2,9 +2,11 @@ package evidence_test
 
 import (
 	"testing"
+	"time"
 
 	"metewand/exec/evidence/evidencetest"
 	"metewand/graph"
+	"metewand/rules/action"
 	"metewand/rules/record"
 )
 
@@ -13,14 +15,24 @@ func TestAnyIdentityOrItsStartLeadsToTheLineage(t *testing.T) {
 	candidates := lab.Declare(1, "a", "b")
 	lab.Fill(candidates[1:])
 	batch := lab.Measure(candidates[0], 0, "{}")
-	generator := graph.Recipe{Kind: "materialize"}
-	dataset := &record.Action{
-		ID: graph.NewID(record.ActionKind, nil), Kind: record.Materialize, Recipe: generator.Key(),
-		Output: graph.Tree{{Path: "data.json", Digest: graph.Sum([]byte("{}")), Size: 2}},
+	made := func(kind record.Kind, name string) *record.Action {
+		recipe := graph.Recipe{Kind: string(kind), Parts: []graph.Part{{Name: "code", Value: name}}}
+		lab.Clock = lab.Clock.Add(time.Second)
+		maker := &record.Action{
+			ID: graph.NewID(record.ActionKind, []byte(name)), Kind: kind, Recipe: recipe.Key(), StartedAt: lab.Clock,
+			Output: graph.Tree{{Path: "data.json", Digest: graph.Sum([]byte(name)), Size: 2}},
+		}
+		batch.Actions, batch.Recipes = append(batch.Actions, maker), append(batch.Recipes, recipe)
+		return maker
 	}
-	measurement, attempt := batch.Actions[0], batch.Attempts[0]
-	measurement.Log, measurement.Measurement.DatasetContent = new(graph.InlineFile("log", []byte("hello"))), dataset.Output.Digest()
-	batch.Actions, batch.Recipes = append(batch.Actions, dataset), append(batch.Recipes, generator)
+	made(record.Materialize, "another dataset")
+	made(record.Prepare, "another preparation")
+	whole, visible, prepared := made(record.Materialize, "whole"), made(record.Materialize, "visible"), made(record.Prepare, "prepared")
+	measurement, evaluation, attempt := batch.Actions[0], batch.Actions[1], batch.Attempts[0]
+	visible.Key = action.AdmitKey(visible.Recipe, whole.Output.Digest())
+	data := action.Data{Dataset: whole.Output.Digest(), Prepared: prepared.Output.Digest()}
+	evaluation.Key = action.EvaluateKey(action.EvaluateInputs(evaluation.Recipe, data), measurement.Output)
+	measurement.Log, measurement.Measurement.DatasetContent = new(graph.InlineFile("log", []byte("hello"))), visible.Output.Digest()
 	lab.Commit(batch)
 
 	for _, id := range []graph.ID{attempt.ID, attempt.Slot, attempt.Candidate, attempt.Measurement, attempt.Evaluation} {
@@ -29,8 +41,12 @@ func TestAnyIdentityOrItsStartLeadsToTheLineage(t *testing.T) {
 			check(t, err)
 			same(t, text, []any{lineage.ID, lineage.Candidates, lineage.Attempts},
 				[]any{id, candidates[:1], []record.PastAttempt{{Attempt: attempt, Current: true}}})
-			same(t, "actions", []any{len(lineage.Actions), lineage.Actions[0].ID, lineage.Actions[2].ID}, []any{3, dataset.ID, attempt.Evaluation})
-			measured := lineage.Actions[1]
+			var actions []graph.ID
+			for _, explained := range lineage.Actions {
+				actions = append(actions, explained.ID)
+			}
+			same(t, "actions", actions, []graph.ID{whole.ID, prepared.ID, measurement.ID, evaluation.ID})
+			measured := lineage.Actions[2]
 			same(t, "the measurement", []any{measured.LogText, measured.Inputs, measured.Loaded}, []any{"hello", batch.Recipes[0].Parts, evidencetest.Footprint()})
 		}
 	}

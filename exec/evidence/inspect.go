@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 
@@ -161,7 +162,11 @@ func (in *inspection) checkArtifacts(action *record.Action) (fault, err error) {
 func (in *inspection) checkArtifact(file graph.File) error {
 	in.Artifacts++
 	in.Bytes += file.Size
-	err := in.store.artifacts.Verify(file.Digest)
+	content, err := in.store.artifacts.Open(file.Digest)
+	if err == nil {
+		_, err = io.Copy(io.Discard, cancellable{in.ctx, content})
+		err = errors.Join(err, content.Close())
+	}
 	if in.artifacts[file.Digest] = err == nil; !cas.IsMiss(err) {
 		return err
 	}

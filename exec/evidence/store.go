@@ -13,8 +13,10 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
+	codes "modernc.org/sqlite/lib"
 
 	"metewand/cache/cas"
 	"metewand/cache/disk"
@@ -26,6 +28,8 @@ const (
 	patientTimeout   = "30000"
 	impatientTimeout = "100"
 )
+
+const indexWait = 3 * time.Second
 
 // The log may grow to 64 MiB between checkpoints, so that the pages of the
 // indexes, which every commit touches, are seldom copied.
@@ -127,8 +131,22 @@ func Read(dir string) (*Store, error) {
 	return s, nil
 }
 
+// openReader tries again where a writer has just begun to rebuild the log's
+// index, which SQLite tells a reader that may not help as "read-only".
 func (s *Store) openReader() error {
 	s.reader = true
+	for deadline := time.Now().Add(indexWait); ; time.Sleep(pollPeriod) {
+		err := s.connectReader()
+		if sqliteCode(err) != codes.SQLITE_READONLY || time.Now().After(deadline) {
+			return err
+		}
+		if err := s.close(); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Store) connectReader() error {
 	path, options, err := s.readableFile()
 	if err != nil {
 		return err

@@ -12,49 +12,52 @@ import (
 	"metewand/rules/record"
 )
 
-// SweepOptions says what [Turn.Sweep] may remove.
+// SweepOptions says what a sweep may remove.
 type SweepOptions struct {
 	History bool // superseded attempts too, what only they cite, and what `verify` set aside
 	DryRun  bool
 }
 
-var errDryRun = errors.New("dry run")
+// garbage is what a sweep would remove.
+type garbage struct {
+	record.Sweep
+	attempts []attemptKey
+	actions  []int64
+	paths    []string
+}
+
+// Garbage counts what [Turn.Sweep] would remove. A store from [Read] will do.
+func (s *Store) Garbage(options SweepOptions) (record.Sweep, error) {
+	found, err := view(s, func(db *database) (garbage, error) { return s.findGarbage(db, options) })
+	return found.Sweep, err
+}
 
 // Sweep removes files that no record cites.
 func (t *Turn) Sweep(options SweepOptions) (record.Sweep, error) {
-	var swept record.Sweep
-	var garbage []string
-	err := t.write(func(w *writer) (err error) {
-		if options.History {
-			if err := w.dropHistory(&swept); err != nil {
-				return err
-			}
-		}
-		if garbage, err = t.store.garbage(w.database, options.History); err == nil && options.DryRun {
-			return errDryRun
-		}
-		return err
-	})
-	if err != nil && !errors.Is(err, errDryRun) {
-		return record.Sweep{}, err
-	}
-	for _, path := range garbage {
-		swept.Files, swept.Bytes = swept.Files+1, swept.Bytes+disk.Size(path)
-	}
 	if options.DryRun {
-		return swept, nil
+		return t.store.Garbage(options)
+	}
+	var found garbage
+	err := t.write(func(w *writer) (err error) {
+		if found, err = t.store.findGarbage(w.database, options); err != nil || !options.History {
+			return err
+		}
+		return w.dropHistory(&found)
+	})
+	if err != nil {
+		return record.Sweep{}, err
 	}
 	// Files go after the records that cited them, and within a transaction, during which nobody can take the turn and publish one anew.
 	err = t.write(func(*writer) (err error) {
-		for _, path := range garbage {
+		for _, path := range found.paths {
 			err = errors.Join(err, disk.RemoveAll(path))
 		}
 		return err
 	})
-	if err == nil && swept.Attempts+swept.Actions > 0 {
+	if err == nil && found.Attempts+found.Actions > 0 {
 		err = t.store.compact()
 	}
-	return swept, err
+	return found.Sweep, err
 }
 
 func (s *Store) compact() error {
@@ -63,11 +66,12 @@ func (s *Store) compact() error {
 	return describe(s.dir, s.db.control("VACUUM"))
 }
 
-// citedArtifacts gives the size of each file that the records cite. It fails
-// where it cannot tell, since what is not listed may be removed.
-func (db *database) citedArtifacts() (map[graph.Digest]int64, error) {
+// citedArtifacts gives the size of each file that the records cite, but for the
+// given actions. It fails where it cannot tell, since what is not listed may be removed.
+func (db *database) citedArtifacts(except ...int64) (map[graph.Digest]int64, error) {
 	cited := map[graph.Digest]int64{}
-	return cited, db.scanActions("actions WHERE NOT damaged", nil, func(row *actionRow) error {
+	const from = "actions WHERE NOT damaged AND high NOT IN (SELECT value FROM json_each(?))"
+	return cited, db.scanActions(from, list(numbers(except)), func(row *actionRow) error {
 		if row.fault != nil {
 			return damaged("the action "+unnamed(row.high), row.fault)
 		}
@@ -78,11 +82,24 @@ func (db *database) citedArtifacts() (map[graph.Digest]int64, error) {
 	})
 }
 
-func (s *Store) garbage(db *database, history bool) (paths []string, err error) {
-	cited, err := db.citedArtifacts()
-	if err != nil {
-		return nil, err
+func (s *Store) findGarbage(db *database, options SweepOptions) (found garbage, err error) {
+	if options.History {
+		if err := db.findHistory(&found); err != nil {
+			return found, err
+		}
 	}
+	cited, err := db.citedArtifacts(found.actions...)
+	if err != nil {
+		return found, err
+	}
+	found.paths, err = s.uncitedFiles(cited, options.History)
+	for _, path := range found.paths {
+		found.Files, found.Bytes = found.Files+1, found.Bytes+disk.Size(path)
+	}
+	return found, err
+}
+
+func (s *Store) uncitedFiles(cited map[graph.Digest]int64, history bool) (paths []string, err error) {
 	err = s.artifacts.Walk(func(entry cas.Entry) error {
 		if _, needed := cited[entry.Digest]; entry.Kind != cas.Blob || !needed {
 			paths = append(paths, entry.Path)
@@ -98,42 +115,34 @@ func (s *Store) garbage(db *database, history bool) (paths []string, err error) 
 	return paths, errors.Join(err, listErr)
 }
 
-// dropHistory removes the attempts that no slot lists, and the actions that only
-// they cite. It keeps the past of a pending slot, which the next build may take
-// up, and an action that awaits its attempt.
-func (w *writer) dropHistory(swept *record.Sweep) error {
-	var superseded []attemptKey
+// findHistory lists the attempts that no slot lists, and the actions that only
+// they cite. It leaves out the past of a pending slot, which the next build may
+// take up, and an action that awaits its attempt.
+func (db *database) findHistory(found *garbage) error {
 	needed := map[int64]bool{} // of every cited action
-	err := w.scanCandidates("", nil, func(candidate *candidateRow) error {
-		keys, err := w.supersededAttempts(candidate, needed)
-		superseded = append(superseded, keys...)
+	err := db.scanCandidates("", nil, func(candidate *candidateRow) error {
+		keys, err := db.supersededAttempts(candidate, needed)
+		found.attempts = append(found.attempts, keys...)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	for _, key := range superseded {
-		if err := w.exec("DELETE FROM attempts WHERE (candidate, repetition, id) = (?, ?, ?)", key.args()...); err != nil {
-			return err
+	var action int64
+	var setAside bool
+	err = db.scan("SELECT high, damaged FROM actions", nil, list(&action, &setAside), func() error {
+		if kept, cited := needed[action]; setAside || cited && !kept {
+			found.actions = append(found.actions, action)
 		}
-	}
-	var unneeded []int64
-	for action, kept := range needed {
-		if !kept {
-			unneeded = append(unneeded, action)
-		}
-	}
-	before := w.changes
-	if err := w.exec("DELETE FROM actions WHERE damaged OR high IN (SELECT value FROM json_each(?))", numbers(unneeded)); err != nil {
-		return err
-	}
-	swept.Attempts, swept.Actions = len(superseded), int(w.changes-before)
-	return w.dropUncited()
+		return nil
+	})
+	found.Attempts, found.Actions = len(found.attempts), len(found.actions)
+	return err
 }
 
-func (w *writer) supersededAttempts(candidate *candidateRow, needed map[int64]bool) (superseded []attemptKey, err error) {
+func (db *database) supersededAttempts(candidate *candidateRow, needed map[int64]bool) (superseded []attemptKey, err error) {
 	listed, settled := map[int64]bool{}, map[repetition]bool{anyRepetition: true}
-	err = w.scanSlots("WHERE candidate = ?", list(candidate.id), func(slot *slotRow) error {
+	err = db.scanSlots("WHERE candidate = ?", list(candidate.id), func(slot *slotRow) error {
 		for _, id := range slot.current {
 			listed[id] = true
 		}
@@ -145,7 +154,7 @@ func (w *writer) supersededAttempts(candidate *candidateRow, needed map[int64]bo
 	if err != nil {
 		return nil, err
 	}
-	err = w.scanAttempts("WHERE candidate = ?", list(candidate.id), func(row *attemptRow) error {
+	err = db.scanAttempts("WHERE candidate = ?", list(candidate.id), func(row *attemptRow) error {
 		at := row.key.repetition
 		kept := row.standing != setAsideAttempt && (listed[row.key.id] || candidate.plans(at) && !settled[at])
 		if !kept {

@@ -8,6 +8,18 @@ import (
 // references holds the rows that are cited in each table of bodies.
 type references struct{ recipes, footprints, shared map[int64]bool }
 
+func (w *writer) dropHistory(found *garbage) error {
+	for _, key := range found.attempts {
+		if err := w.exec("DELETE FROM attempts WHERE (candidate, repetition, id) = (?, ?, ?)", key.args()...); err != nil {
+			return err
+		}
+	}
+	if err := w.exec("DELETE FROM actions WHERE high IN (SELECT value FROM json_each(?))", numbers(found.actions)); err != nil {
+		return err
+	}
+	return w.dropUncited()
+}
+
 // dropUncited removes the descriptions that no record needs any more.
 func (w *writer) dropUncited() error {
 	for _, query := range []string{
@@ -26,7 +38,7 @@ func (w *writer) dropUncited() error {
 	}
 	w.shared = sharedCache{}
 	for table, ids := range map[string]map[int64]bool{"recipes": cited.recipes, "footprints": cited.footprints, "shared": cited.shared} {
-		kept := numbers(slices.AppendSeq([]int64{}, maps.Keys(ids)))
+		kept := numbers(slices.Collect(maps.Keys(ids)))
 		if err := w.exec("DELETE FROM "+table+" WHERE id NOT IN (SELECT value FROM json_each(?))", kept); err != nil {
 			return err
 		}
