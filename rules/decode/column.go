@@ -197,7 +197,7 @@ func (d *decoder) decimalMark(columns []*column, delimiter string) (byte, error)
 	if c, at := find(func(c *column) sighting { return c.twoWays }); at.seen() && !comma.seen() && !grouped {
 		return 0, c.fault(at, hint, "the comma in %.40q could mark decimals or thousands")
 	}
-	if c, at := find(func(c *column) sighting { return c.pointTwoWays }); at.seen() && !point.seen() && !grouped && (comma.seen() || delimiter == ";") {
+	if c, at := find(func(c *column) sighting { return c.pointTwoWays }); at.seen() && !point.seen() && !grouped && (comma.seen() || delimiter != ",") {
 		return 0, c.fault(at, hint, "the point in %.40q could mark decimals or thousands")
 	}
 	if comma.seen() {

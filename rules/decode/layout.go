@@ -49,7 +49,7 @@ func (d *decoder) layout(text func() io.Reader) (layout, error) {
 		return spaced, fault(spaced.rows[0].line, `set delimiter: " ", or delimiter: "," if there is one column`, "the cells may be separated by spaces")
 	}
 	single := candidates[0]
-	if d.Format == CSV && d.Decimal != "," && d.Thousands != "," {
+	if d.Format == CSV && d.Decimal == "" && d.Thousands == "" {
 		single = candidates[3]
 	}
 	return single, single.err
