@@ -15,7 +15,6 @@ import (
 // SweepOptions says what a sweep may remove.
 type SweepOptions struct {
 	History bool // superseded attempts too, what only they cite, and what `verify` set aside
-	DryRun  bool
 }
 
 // garbage is what a sweep would remove.
@@ -34,9 +33,6 @@ func (s *Store) Garbage(options SweepOptions) (record.Sweep, error) {
 
 // Sweep removes files that no record cites.
 func (t *Turn) Sweep(options SweepOptions) (record.Sweep, error) {
-	if options.DryRun {
-		return t.store.Garbage(options)
-	}
 	var found garbage
 	err := t.write(func(w *writer) (err error) {
 		if found, err = t.store.findGarbage(w.database, options); err != nil || !options.History {

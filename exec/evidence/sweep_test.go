@@ -21,13 +21,14 @@ func TestSweepKeepsWhatIsCitedAndHistoryUnlessAsked(t *testing.T) {
 	rows := evidencetest.Rows(t, lab.Store, evidence.Query{})
 
 	size := files[0].Size
+	garbage, err := lab.Store.Garbage(evidence.SweepOptions{History: true})
+	same(t, "garbage", []any{garbage, err}, []any{record.Sweep{Files: 2, Bytes: 2 * size, Attempts: 2, Actions: 4}, nil})
 	for _, step := range []struct {
 		options evidence.SweepOptions
 		swept   record.Sweep
 		missing []graph.File
 		rows    int
 	}{
-		{evidence.SweepOptions{History: true, DryRun: true}, record.Sweep{Files: 2, Bytes: 2 * size, Attempts: 2, Actions: 4}, nil, 4},
 		{evidence.SweepOptions{}, record.Sweep{Files: 1, Bytes: size}, files[3:], 4},
 		{evidence.SweepOptions{History: true}, record.Sweep{Files: 1, Bytes: size, Attempts: 2, Actions: 4}, []graph.File{files[0], files[3]}, 2},
 	} {

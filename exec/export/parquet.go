@@ -15,7 +15,7 @@ const groupBytes = 16 << 20
 
 type parquetSink struct {
 	table  *table
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	values parquet.Row
 	held   int
 }
@@ -35,7 +35,7 @@ func newParquet(out io.Writer, table *table) sink {
 		root.fields = append(root.fields, parquet.Group{c.name: root.Group[c.name]}.Fields()...)
 	}
 	// Snappy and the first page format are what every reader has.
-	writer := parquet.NewWriter(out, parquet.NewSchema("row", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
+	writer := parquet.NewGenericWriter[any](out, parquet.NewSchema("row", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
 		parquet.PageBufferSize(64<<10), parquet.KeyValueMetadata("metewand.version", strconv.Itoa(record.Version)))
 	return &parquetSink{table: table, writer: writer}
 }
