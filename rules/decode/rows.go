@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-const maxColumns = 100_000
+const maxColumns = 65_536
 
 type cell struct {
 	text   string // less the spaces around it, unless they are in quotes

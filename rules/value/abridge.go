@@ -45,7 +45,7 @@ func (s *sampler) offer(list *Value, item Value, room bool) (added bool) {
 	if s.seen == nil {
 		s.seed, s.seen = maphash.MakeSeed(), map[uint64]bool{}
 	}
-	if signature := s.signature(item); room && !s.seen[signature] {
+	if signature := s.signature(&item); room && !s.seen[signature] {
 		s.seen[signature] = true
 		list.Items = append(list.Items, item)
 		return true
@@ -78,32 +78,34 @@ func (s *sampler) offer(list *Value, item Value, room bool) (added bool) {
 }
 
 // signature hashes the structure of v: what a check of types and lengths can see.
-func (s *sampler) signature(v Value) uint64 {
-	type traits struct {
-		kind                 Kind
-		nan, infinite, whole bool
-		negative, zero       bool
-		length               int
-		dtype                DType
-		inner                uint64
+func (s *sampler) signature(v *Value) uint64 {
+	traits := uint64(v.Kind)
+	for _, trait := range [...]bool{math.IsNaN(v.Number), math.IsInf(v.Number, 0), v.Number == math.Trunc(v.Number), v.Number < 0, v.Number == 0} {
+		if traits <<= 1; trait {
+			traits++
+		}
 	}
-	t := traits{kind: v.Kind, nan: math.IsNaN(v.Number), infinite: math.IsInf(v.Number, 0),
-		whole: v.Number == math.Trunc(v.Number), negative: v.Number < 0, zero: v.Number == 0}
-	if v.Kind == String {
-		return maphash.Comparable(s.seed, t)
+	if v.Kind <= String {
+		return traits
 	}
-	if t.length = v.Len(); v.Layout != nil {
-		t.dtype = v.Layout.DType
+	if traits = s.mix(traits, uint64(v.Len())); v.Layout != nil {
+		traits = s.mix(traits, maphash.String(s.seed, string(v.Layout.DType)))
 	}
-	var inner []uint64
-	for i, item := range v.Items {
-		signature := s.signature(item)
+	var room [16]uint64
+	distinct := room[:0]
+	for i := range v.Items {
+		signature := s.signature(&v.Items[i])
 		if v.Keys != nil {
-			signature = 3*signature + maphash.String(s.seed, v.Keys[i])
+			signature = s.mix(signature, maphash.String(s.seed, v.Keys[i]))
 		}
-		if !slices.Contains(inner[:min(len(inner), 16)], signature) {
-			inner, t.inner = append(inner, signature), t.inner+signature
+		if slices.Contains(distinct, signature) {
+			continue
+		}
+		if traits += s.mix(signature, 0); len(distinct) < len(room) { // A sum, so that order does not count.
+			distinct = append(distinct, signature)
 		}
 	}
-	return maphash.Comparable(s.seed, t)
+	return traits
 }
+
+func (s *sampler) mix(a, b uint64) uint64 { return maphash.Comparable(s.seed, [2]uint64{a, b}) }

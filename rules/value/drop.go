@@ -66,7 +66,8 @@ func (d *dropper) list(keep bool) error {
 	defer d.emit(keep, ']')
 	written := false
 	return d.each(']', func(int) error {
-		keep := keep && !(d.table && d.depth == 2 && d.atHiddenColumn())
+		hidden := d.table && d.depth == 2 && d.atHiddenColumn()
+		keep := keep && !hidden
 		d.emit(keep && written, ',')
 		written = written || keep
 		_, err := d.value(keep)
