@@ -84,17 +84,6 @@ func (b *builder) within(ctx context.Context, work func(context.Context) error) 
 }
 
 func (b *builder) open(ctx context.Context) error {
-	if b.RemoteCache != "" {
-		client, err := remote.Open(b.RemoteCache, remote.Options{
-			ReadOnly: b.RemoteReadOnly || b.purpose != building,
-			Warn:     func(message string) { b.progress.warn("remote_cache", message) },
-			Progress: b.progress.traffic,
-		})
-		if err != nil {
-			return diag.Errorf("remote_cache", "--remote-cache: %v", err)
-		}
-		b.remote = newSharing(b, client)
-	}
 	var stores errgroup.Group
 	stores.Go(func() (err error) {
 		b.cache, err = cache.Open(ctx, b.CacheDir, cache.Options{
@@ -114,6 +103,23 @@ func (b *builder) open(ctx context.Context) error {
 	}
 	b.finder, b.ledger, b.nodes = newFinder(b), newLedger(b), newNodes(b)
 	b.cast, b.pool = newCast(ctx, b), b.newPool()
+	return b.openRemote()
+}
+
+func (b *builder) openRemote() error {
+	if b.RemoteCache == "" {
+		return nil
+	}
+	client, err := remote.Open(b.RemoteCache, remote.Options{
+		ReadOnly: b.RemoteReadOnly || b.purpose != building,
+		Warn:     func(message string) { b.progress.warn("remote_cache", message) },
+		Progress: b.progress.traffic,
+		TempDir:  b.cache.Scratch(),
+	})
+	if err != nil {
+		return diag.Errorf("remote_cache", "--remote-cache: %v", err)
+	}
+	b.remote = newSharing(b, client)
 	return nil
 }
 

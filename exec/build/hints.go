@@ -23,7 +23,7 @@ func (s *sharing) hasEdition(ctx context.Context, edition graph.Key) (found bool
 }
 
 func (s *sharing) publishEdition(ctx context.Context, edition graph.Key) error {
-	if s == nil || !s.client.Writable() {
+	if s == nil || !s.client.Writable() || s.client.Failed() {
 		return nil
 	}
 	return s.client.Publish(ctx, s.b.cache.Blobs(), remote.Batch{Recipe: edition, Items: []remote.Item{{ID: graph.Digest(edition), Data: []byte{1}}}})
