@@ -78,7 +78,7 @@ func (s *Spool) truncate(length int64) {
 func (s *Spool) appendFrom(other *Spool, start, end int64) {
 	if start >= other.spilled {
 		s.Append(other.tail[start-other.spilled : end-other.spilled]...)
-	} else if _, err := io.Copy(s, other.Section(start, end)); err != nil {
+	} else if _, err := io.CopyN(s, other.Section(start, end), end-start); err != nil {
 		s.err = err
 	}
 }
