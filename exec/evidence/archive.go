@@ -48,7 +48,7 @@ func (s *Store) Archive(ctx context.Context, path string) (shipment record.Shipm
 		if shipment, err = db.count(); err != nil {
 			return nil, err
 		}
-		if err := writeCopy(snapshot, func(to *database, t table) error { return t.copy(ctx, to, db, t.order) }); err != nil {
+		if err := writeCopy(snapshot, func(to *database, t table) error { return t.copy(ctx, to, db) }); err != nil {
 			return nil, err
 		}
 		return db.citedArtifacts()

@@ -3,12 +3,8 @@ package evidence
 import (
 	"context"
 	"errors"
-	"path/filepath"
+	"math"
 	"strings"
-
-	"golang.org/x/sys/unix"
-
-	"metewand/cache/disk"
 )
 
 // A table is copied column by column. Each letter of types is an integer, a
@@ -57,18 +53,29 @@ func writeCopy(path string, fill func(to *database, t table) error) error {
 	return errors.Join(err, to.close())
 }
 
-func (t table) copy(ctx context.Context, to, from *database, order string) error {
+func (t table) copy(ctx context.Context, to, from *database) error {
+	_, err := t.copyRange(ctx, to, from, t.order, math.MinInt64, math.MaxInt64)
+	return err
+}
+
+// copyRange copies the rows whose first column is within bounds, and returns the greatest that it reached.
+func (t table) copyRange(ctx context.Context, to, from *database, order string, low, high int64) (reached int64, err error) {
 	values, columns := make([]any, len(t.types)), make([]any, len(t.types))
 	for i := range values {
 		columns[i] = &values[i]
 	}
+	first, _, _ := strings.Cut(t.columns, ",")
+	query := "SELECT " + t.columns + " FROM " + t.name + " WHERE " + first + " BETWEEN ? AND ? ORDER BY " + order
 	head := "INSERT OR IGNORE INTO " + t.name + " (" + t.columns + ")"
-	return from.scan("SELECT "+t.columns+" FROM "+t.name+" ORDER BY "+order, nil, columns, func() error {
+	reached = low
+	err = from.scan(query, list(low, high), columns, func() error {
 		if err := ctx.Err(); err != nil || !t.fits(values) {
 			return err
 		}
+		reached = max(reached, values[0].(int64))
 		return to.insert(head, len(values), values)
 	})
+	return reached, err
 }
 
 func (t table) fits(values []any) bool {
@@ -89,55 +96,4 @@ func (t table) fits(values []any) bool {
 		}
 	}
 	return true
-}
-
-// rescue reads a table from both ends, each as far as the damage.
-func (t table) rescue(ctx context.Context, to, from *database) error {
-	if _, err := from.first("SELECT "+t.columns+" FROM "+t.name+" LIMIT 0", nil); err != nil {
-		return nil // the description of the table is lost
-	}
-	err := t.copy(ctx, to, from, t.order)
-	if isDamage(err) {
-		err = t.copy(ctx, to, from, strings.ReplaceAll(t.order, ",", " DESC,")+" DESC")
-	}
-	if isDamage(err) {
-		return nil
-	}
-	return err
-}
-
-// salvage replaces a damaged database by one with all the rows that can still be read.
-func salvage(ctx context.Context, dir string) (err error) {
-	s, err := newStore(dir)
-	if err != nil {
-		return err
-	}
-	folder, err := lockFolder(s.dir, unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		return errors.New("a build has the evidence open; verify again when it has ended")
-	} else if err != nil {
-		return err
-	}
-	draft := disk.TempName(s.dir)
-	defer func() { err = errors.Join(err, disk.RemoveAll(draft), folder.Close()) }()
-
-	if err := s.openReader(); err != nil && !isDamage(err) {
-		return errors.Join(err, s.close())
-	}
-	err = writeCopy(draft, func(to *database, t table) error {
-		if s.db == nil {
-			return nil
-		}
-		// This lets SQLite read a file that is shorter than its header says.
-		_ = s.db.control("PRAGMA writable_schema = ON")
-		return t.rescue(ctx, to, s.db)
-	})
-	if err := errors.Join(err, s.close()); err != nil {
-		return describe(dir, err)
-	}
-	path := filepath.Join(s.dir, databaseFile)
-	if err := setAside(s.dir, path, path+logSuffix, path+indexSuffix); err != nil {
-		return describe(dir, err)
-	}
-	return describe(dir, disk.Rename(draft, path))
 }

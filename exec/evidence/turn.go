@@ -43,6 +43,15 @@ func (db *database) lease() (l lease, err error) {
 	return l, err
 }
 
+func (s *Store) lease() (lease, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db == nil {
+		return lease{}, fs.ErrClosed
+	}
+	return s.db.lease()
+}
+
 // Turn waits until no other writer is at work, and records as interrupted what
 // a dead one had started. If it must wait, it tells waiting (which may be nil) for whom.
 func (s *Store) Turn(ctx context.Context, waiting func(owner string)) (*Turn, error) {
@@ -83,9 +92,7 @@ func (t *Turn) try(others *watch) (blocker string, err error) {
 	if err := t.queue(); err != nil {
 		return "", err
 	}
-	t.store.mu.Lock()
-	current, err := t.store.db.lease()
-	t.store.mu.Unlock()
+	current, err := t.store.lease()
 	if err != nil {
 		return "", err
 	}

@@ -136,3 +136,22 @@ func TestNoDamageToTheFileIsBelieved(t *testing.T) {
 	}
 	same(t, "over half of the rows survive", survivors > 20*len(want), true)
 }
+
+func TestRowsBetweenRuinedPagesAreKept(t *testing.T) {
+	lab := evidencetest.New(t)
+	batches := lab.Fill(lab.Declare(300, "a"))
+	lab.Close()
+	path := filepath.Join(lab.Dir, "evidence.db")
+	data, err := os.ReadFile(path)
+	check(t, err)
+	for _, repetition := range []int{20, 150, 280} {
+		at := bytes.LastIndex(data, batches[repetition].Actions[0].Output[0].Data)
+		clear(data[at&^4095:][:4096])
+	}
+	check(t, os.WriteFile(path, data, 0o644))
+	outcome := verify(t, lab.Dir)
+	same(t, "kind", outcome.Damage[0].Kind, "database")
+	lab.Resume()
+	slots := lab.Slots()
+	same(t, fmt.Sprintf("only three pages are lost of %+v", slots), slots.Pending == outcome.Reopened && slots.Pending >= 3 && slots.Pending < 50, true)
+}
