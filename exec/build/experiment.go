@@ -23,7 +23,9 @@ type experiment struct {
 	name   string
 	policy *worker.Policy
 	bases  map[pairing]*basis
-	pace   pace
+
+	durations durations
+	pace      pace
 }
 
 // A pairing is one method on one dataset definition.
