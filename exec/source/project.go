@@ -22,8 +22,8 @@ var ErrEdited = errors.New("it was edited during the build; build again")
 
 const (
 	keptSpace = "source/1"
-	// maxKept is the size up to which the cache keeps a file's bytes as it is hashed.
-	maxKept = 1 << 20
+	// MaxKept is the size up to which the cache keeps a file's bytes as it is hashed.
+	MaxKept = 1 << 20
 )
 
 // A Project is the folder of a benchmark. Its paths are relative, with forward slashes.
@@ -72,7 +72,7 @@ func (p *Project) File(relative string) (graph.File, error) {
 			return graph.File{}, err
 		}
 		file := graph.File{Path: relative, Digest: digest, Size: info.Size(), Executable: info.Mode()&0o100 != 0}
-		if file.Size > maxKept {
+		if file.Size > MaxKept {
 			return file, nil
 		}
 		if _, kept := p.cache.Memo(keptSpace, digest.String()); kept {
@@ -164,11 +164,13 @@ func (v *View) IsLitter(absolute string, isFolder bool) bool {
 	if name[0] == '.' || name == "__pycache__" || strings.HasSuffix(name, "~") {
 		return true
 	}
-	if !isFolder {
-		return false
-	}
-	virtual, _ := v.Entry(absolute, "pyvenv.cfg")
-	conda, _ := v.Entry(absolute, "conda-meta")
+	return isFolder && v.IsEnvironment(absolute)
+}
+
+// IsEnvironment reports whether a folder is a virtual or conda environment.
+func (v *View) IsEnvironment(folder string) bool {
+	virtual, _ := v.Entry(folder, "pyvenv.cfg")
+	conda, _ := v.Entry(folder, "conda-meta")
 	return virtual || conda
 }
 

@@ -51,7 +51,7 @@ func (p *Project) copyFile(target string, file graph.File) error {
 }
 
 func (p *Project) open(file graph.File) (io.ReadCloser, error) {
-	if file.Size <= maxKept {
+	if file.Size <= MaxKept {
 		data, err := p.Bytes(file)
 		return io.NopCloser(bytes.NewReader(data)), err
 	}

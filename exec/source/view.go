@@ -39,7 +39,9 @@ type sights struct {
 type listing map[string]bool
 
 // NewView returns a view that has seen nothing yet.
-func NewView(cache *cache.Cache) *View { return &View{sights: &sights{cache: cache, since: time.Now()}} }
+func NewView(cache *cache.Cache) *View {
+	return &View{sights: &sights{cache: cache, since: time.Now()}}
+}
 
 // Stamp returns what stat(2) says of a path, or zero where it fails.
 func (v *View) Stamp(path string) disk.Stamp {

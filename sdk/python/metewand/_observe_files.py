@@ -57,6 +57,8 @@ class Files:
             return
         if flags & (os.O_CREAT | os.O_TRUNC | os.O_WRONLY):
             self._written.add(path)
+            if not path.startswith(self._ignored) and path.startswith(tuple(self._module_folders)):
+                self._notes.add("written", path=path)
         elif path.startswith(self._root):
             caller = _caller(3)
             # Only os.open has no mode. The event does not say whether it was relative to a descriptor.
