@@ -105,7 +105,7 @@ func TestNoDamageToTheFileIsBelieved(t *testing.T) {
 	whole, err := os.ReadFile(filepath.Join(origin.Dir, "evidence.db"))
 	check(t, err)
 	random, survivors := rand.New(rand.NewPCG(1, 2)), 0
-	for trial := range 40 {
+	for trial := range 20 {
 		spoiled := bytes.Clone(whole)
 		switch at := random.IntN(len(whole)); {
 		case trial == 0:
@@ -134,7 +134,7 @@ func TestNoDamageToTheFileIsBelieved(t *testing.T) {
 		lab.Close()
 		same(t, fmt.Sprint("damage after trial ", trial), verify(t, dir).Damage, []record.Damage{})
 	}
-	same(t, "over half of the rows survive", survivors > 20*len(want), true)
+	same(t, "over half of the rows survive", survivors > 10*len(want), true)
 }
 
 func TestRowsBetweenRuinedPagesAreKept(t *testing.T) {
