@@ -41,7 +41,7 @@ func writeCopy(path string, fill func(to *database, t table) error) error {
 	if err != nil {
 		return err
 	}
-	err = to.control("BEGIN")
+	err = to.control("PRAGMA cache_size = -16384; BEGIN")
 	for _, t := range copiedTables() {
 		if err == nil {
 			err = fill(to, t)

@@ -154,7 +154,7 @@ func (s *Store) connectReader() error {
 	if s.db, err = connect(path, options); err != nil {
 		return err
 	}
-	if err := s.db.control("PRAGMA trusted_schema = OFF; BEGIN"); err != nil {
+	if err := s.db.control("PRAGMA trusted_schema = OFF; PRAGMA cache_size = -16384; BEGIN"); err != nil {
 		return err
 	}
 	return s.db.checkFormat() // the first read, which fixes the state that we see
