@@ -120,8 +120,16 @@ func (l *ledger) uncommitted(key graph.Key) *record.Action {
 func (l *ledger) commit() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	batch := l.batch
-	defer l.reset()
+	err := l.write(l.batch)
+	l.batch = evidence.Batch{}
+	clear(l.ran)
+	if err == nil {
+		l.b.progress.saved()
+	}
+	return err
+}
+
+func (l *ledger) write(batch evidence.Batch) error {
 	if len(batch.Recipes)+len(batch.Footprints)+len(batch.Actions)+len(batch.Slots) == 0 || l.b.purpose != building {
 		return l.failed
 	}
@@ -142,11 +150,6 @@ func (l *ledger) commit() error {
 		l.b.remote.queue(ran)
 	}
 	return l.failed
-}
-
-func (l *ledger) reset() {
-	l.batch = evidence.Batch{}
-	clear(l.ran)
 }
 
 // wanted reports whether it is time to let another build have a turn. A new

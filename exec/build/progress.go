@@ -44,8 +44,9 @@ type progress struct {
 type totals struct {
 	planned int
 	actions record.Tally // Cached holds the whole count
-	slots   record.SlotCounts
-	failed  map[graph.Key]bool // nodes
+	// unsaved counts the settled slots that join slots with the next commit.
+	slots, unsaved record.SlotCounts
+	failed         map[graph.Key]bool // nodes
 }
 
 func newProgress(listener func(record.Event)) *progress {
@@ -167,11 +168,23 @@ func (p *progress) failedNode(n *node) {
 	}
 }
 
+// saved follows a commit.
+func (p *progress) saved() {
+	defer p.lock()()
+	t := p.of(p.current)
+	t.slots.Add(t.unsaved)
+	t.unsaved = record.SlotCounts{}
+	for _, failure := range p.failures {
+		p.emit(record.Event{Type: record.FailureEvent, Failure: &failure})
+	}
+	p.failures = nil
+}
+
 // settled counts a slot that has no more needs.
 func (p *progress) settled(slot *task, attempts []record.Attempt) {
 	defer p.lock()()
 	t := p.of(p.current)
-	t.slots.Count(slot.Status(), 1)
+	t.unsaved.Count(slot.Status(), 1)
 	for _, action := range slot.Actions() {
 		counts := record.ActionCounts{Cached: 1}
 		if action.Failure != nil {
@@ -209,10 +222,6 @@ func describe(dataset *plan.Dataset) string {
 func (p *progress) report(running string, always bool) {
 	const interval = 100 * time.Millisecond
 	defer p.lock()()
-	for _, failure := range p.failures {
-		p.emit(record.Event{Type: record.FailureEvent, Failure: &failure})
-	}
-	p.failures = nil
 	if !always && time.Since(p.lastReport) < interval {
 		return
 	}

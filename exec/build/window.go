@@ -48,6 +48,7 @@ func (e *experiment) work(ctx context.Context, window []*group) error {
 		}
 		if e.purpose == forecasting {
 			e.forecast.addTasks(ctx, e, tasks)
+			e.progress.saved()
 			continue
 		}
 		if err := e.run(ctx, tasks); err != nil {
@@ -180,7 +181,8 @@ func keysOf(wants []want) []graph.Key {
 func (e *experiment) enter(t *task) {
 	attempts, slot := t.Outcome()
 	if slot.Status != record.Pending {
-		e.progress.settled(t, attempts)
+		// Counted last, so that no commit can come between the count and the entry.
+		defer e.progress.settled(t, attempts)
 	}
 	var current []graph.ID
 	for _, attempt := range t.stored.Attempts {
