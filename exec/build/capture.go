@@ -174,7 +174,7 @@ func (b *builder) newFile(path string, data []byte) (graph.File, error) {
 // storeWhole moves the inline bytes of a dataset or a program into the cache's
 // store. Records travel to the evidence and to remotes, where these must not.
 func (b *builder) storeWhole(action *record.Action) error {
-	if keepsOutput(action.Kind) {
+	if action.Kind.KeepsOutput() {
 		return nil
 	}
 	for i, file := range action.Output {

@@ -147,7 +147,7 @@ func (f *finder) withFiles(ctx context.Context, actions []*record.Action) (compl
 	}
 	var wanted []graph.File
 	for _, action := range actions {
-		wanted = append(wanted, f.b.evidence.Artifacts().Missing(evidenceFiles(action)...)...)
+		wanted = append(wanted, f.b.evidence.Artifacts().Missing(action.Artifacts()...)...)
 	}
 	if f.b.remote != nil && len(wanted) > 0 {
 		if err := f.b.remote.fetchFiles(ctx, wanted); err != nil {
@@ -155,7 +155,7 @@ func (f *finder) withFiles(ctx context.Context, actions []*record.Action) (compl
 		}
 	}
 	for _, action := range actions {
-		switch err := f.b.evidence.Artifacts().CopyFrom(f.b.cache.Blobs(), evidenceFiles(action)...); {
+		switch err := f.b.evidence.Artifacts().CopyFrom(f.b.cache.Blobs(), action.Artifacts()...); {
 		case err == nil:
 			complete = append(complete, action)
 		case !cas.IsMiss(err):
@@ -259,7 +259,7 @@ func (f *finder) refill(rules []*rule) error {
 			if err != nil {
 				return err
 			}
-			files := evidenceFiles(action)
+			files := action.Artifacts()
 			if graph.Tree(files).Size() > largest || f.b.cache.Blobs().CopyFrom(f.b.evidence.Artifacts(), files...) != nil {
 				continue
 			}

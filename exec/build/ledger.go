@@ -58,7 +58,7 @@ func (l *ledger) newAction(rule *rule, key graph.Key) *record.Action {
 // addRun adds an action that this build ran. Its files are in the cache.
 func (l *ledger) addRun(rule *rule, action *record.Action) error {
 	action.StartedAt = action.StartedAt.Round(0).UTC()
-	if err := l.b.evidence.Artifacts().CopyFrom(l.b.cache.Blobs(), evidenceFiles(action)...); err != nil {
+	if err := l.b.evidence.Artifacts().CopyFrom(l.b.cache.Blobs(), action.Artifacts()...); err != nil {
 		return err
 	}
 	l.b.finder.noteRun(action)
@@ -158,22 +158,6 @@ func (l *ledger) wanted() bool {
 	const shortestTurn = 5 * time.Second
 	return l.turn != nil && time.Since(l.began) > shortestTurn && l.turn.Wanted()
 }
-
-// evidenceFiles lists the files of an action that the evidence keeps and that
-// are not inline. Datasets and compiled programs can be made again.
-func evidenceFiles(action *record.Action) (files []graph.File) {
-	if !keepsOutput(action.Kind) {
-		action = &record.Action{Log: action.Log}
-	}
-	for _, file := range action.Files() {
-		if !file.Inline() {
-			files = append(files, file)
-		}
-	}
-	return files
-}
-
-func keepsOutput(kind record.Kind) bool { return kind == record.Execute || kind == record.Evaluate }
 
 func cacheEntry(action *record.Action) cache.Entry {
 	return cache.Entry{Recipe: action.Recipe, Key: action.Key, ID: action.ID.Digest, Data: record.AppendAction(nil, action)}

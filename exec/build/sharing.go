@@ -128,7 +128,7 @@ func (s *sharing) queue(actions []*record.Action) {
 		s.queuedSince = time.Now()
 	}
 	for _, action := range actions {
-		if keepsOutput(action.Kind) {
+		if action.Kind.KeepsOutput() {
 			s.queued = append(s.queued, action)
 		}
 	}
@@ -237,12 +237,12 @@ func (s *sharing) claim(id graph.Digest) bool {
 
 // filesOf returns the files to upload with an action, having put them in the cache.
 func (s *sharing) filesOf(action *record.Action) ([]graph.File, error) {
-	if missing := s.b.cache.Blobs().Missing(evidenceFiles(action)...); len(missing) > 0 {
+	if missing := s.b.cache.Blobs().Missing(action.Artifacts()...); len(missing) > 0 {
 		if err := s.b.cache.Blobs().CopyFrom(s.b.evidence.Artifacts(), missing...); err != nil {
 			return nil, err
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(action.Files(), func(file graph.File) bool { return s.private[file.Digest] && !keepsOutput(action.Kind) }), nil
+	return slices.DeleteFunc(action.Files(), func(file graph.File) bool { return s.private[file.Digest] && !action.Kind.KeepsOutput() }), nil
 }

@@ -42,25 +42,12 @@ func (db *database) scanActions(from string, args []any, visit func(*actionRow) 
 	})
 }
 
-// artifactsOf lists the files of an action whose bytes the evidence keeps.
-// Datasets, prepared values and compiled files can be made again.
-func artifactsOf(action *record.Action) []graph.File {
-	var files []graph.File
-	switch {
-	case action.Kind == record.Execute || action.Kind == record.Evaluate:
-		files = action.Files()
-	case action.Log != nil:
-		files = append(files, *action.Log)
-	}
-	return slices.DeleteFunc(files, graph.File.Inline)
-}
-
 func (w *writer) putActions(actions []*record.Action) error {
 	const width = 7
 	values := make([]any, 0, width*len(actions))
 	var room []byte
 	for _, action := range actions {
-		if missing := w.artifacts.Missing(artifactsOf(action)...); len(missing) > 0 {
+		if missing := w.artifacts.Missing(action.Artifacts()...); len(missing) > 0 {
 			return fmt.Errorf("%s cites the file %s, which was not published", action.ID, missing[0].Path)
 		}
 		room = record.AppendAction(room[:0], action)

@@ -146,7 +146,7 @@ func (in *inspection) checkActions() error {
 
 // checkArtifacts returns as fault what is wrong with the files of an action, and as err what kept it from looking.
 func (in *inspection) checkArtifacts(action *record.Action) (fault, err error) {
-	for _, file := range artifactsOf(action) {
+	for _, file := range action.Artifacts() {
 		if _, checked := in.artifacts[file.Digest]; !checked {
 			if err := in.checkArtifact(file); err != nil {
 				return nil, err

@@ -4,6 +4,7 @@ package record
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"metewand/graph"
@@ -27,6 +28,10 @@ const (
 
 // Kinds lists the kinds of action in the order of a build.
 func Kinds() []Kind { return []Kind{Materialize, Prepare, Compile, Applicable, Execute, Evaluate} }
+
+// KeepsOutput reports whether the evidence keeps this kind's output. Datasets,
+// prepared values and compiled files can be made again.
+func (k Kind) KeepsOutput() bool { return k == Execute || k == Evaluate }
 
 // The kinds of identity that records carry.
 const (
@@ -75,6 +80,14 @@ func (a *Action) Files() []graph.File {
 		files = append(files, *a.Log)
 	}
 	return files
+}
+
+// Artifacts lists the files of a that the evidence keeps and that are not inline.
+func (a *Action) Artifacts() []graph.File {
+	if !a.Kind.KeepsOutput() {
+		a = &Action{Log: a.Log}
+	}
+	return slices.DeleteFunc(a.Files(), graph.File.Inline)
 }
 
 // Cause classifies a failure.
