@@ -125,7 +125,7 @@ func (n *native) addPython(ctx context.Context, program string, files []string) 
 		if err != nil {
 			return err
 		}
-		if !state.Digest.IsZero() {
+		if state.Changed != 0 { // It has files, and is not the standard library's.
 			value := strings.TrimSpace(state.Version + " " + state.Digest.String())
 			n.environmentParts = append(n.environmentParts, graph.Part{Name: "package " + name, Value: value})
 		}

@@ -40,7 +40,7 @@ func (in *Interpreter) Trace(ctx context.Context, callbacks []manifest.Callback,
 	for {
 		t := &tracer{
 			ctx: ctx, in: in, entries: entries, folders: folders,
-			modules: map[string]*module{}, visited: map[string]bool{}, outside: map[string]bool{},
+			modules: map[string]*module{}, visited: map[string]bool{}, outside: map[string]bool{}, yielding: map[string]bool{},
 		}
 		if len(callbacks) == 0 {
 			t.sees = allFiles // Only a worker that the SDK loads has tripwires.
@@ -108,7 +108,8 @@ func (c *Code) Whole(file string) graph.Digest {
 func (c *Code) provides(name string) bool {
 	return slices.ContainsFunc(c.folders, func(folder string) bool {
 		stem := path.Join(folder, name)
-		return c.modules[stem+".py"] != nil || c.modules[stem+"/__init__.py"] != nil
+		plain := c.modules[stem+".py"]
+		return plain != nil && !plain.outline.imports(name) || c.modules[stem+"/__init__.py"] != nil
 	})
 }
 

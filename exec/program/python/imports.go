@@ -28,7 +28,7 @@ func (t *tracer) places(from *module, dotted string) (places []string) {
 		t.enter(bases[0])
 	}
 	for _, place := range bases {
-		if name == dotted && len(parts) > 0 && t.isInstalled(path.Join(place, parts[0])) {
+		if name == dotted && len(parts) > 0 && t.yields(path.Join(place, parts[0])) {
 			continue
 		}
 		if place, found := t.descend(place, parts); found {
@@ -49,6 +49,29 @@ func (t *tracer) descend(place string, parts []string) (string, bool) {
 		}
 	}
 	return place, true
+}
+
+// yields reports whether importing a top-level name passes over what the project has at a place.
+func (t *tracer) yields(place string) bool {
+	yields, known := t.yielding[place]
+	if !known {
+		yields = t.isInstalled(place) || t.wrapsNamesake(place)
+		t.yielding[place] = yields
+	}
+	return yields
+}
+
+// wrapsNamesake reports whether a file is named for the installed package that it uses, as solvers/sklearn.py is.
+func (t *tracer) wrapsNamesake(place string) bool {
+	if isFile, _ := t.in.project.Kind(place + ".py"); !isFile {
+		return false
+	}
+	if _, parsed := t.parse(place + ".py"); !parsed.imports(path.Base(place)) {
+		return false
+	}
+	found, err := t.in.locate(t.ctx, t.in.project.View, path.Base(place))
+	t.fail(err)
+	return found.File != "" && t.in.project.Stamp(found.File) != t.in.project.Stamp(t.in.project.Abs(place+".py"))
 }
 
 // isInstalled reports whether a package in the project is an editable install.

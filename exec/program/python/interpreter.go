@@ -97,6 +97,9 @@ func (in *Interpreter) Parts() []graph.Part {
 	if !in.Wrapper.IsZero() {
 		parts = append(parts, graph.Part{Name: "interpreter's wrapper", Value: in.Wrapper.String()})
 	}
+	if names := in.overridden(); len(names) > 0 {
+		parts = append(parts, graph.Part{Name: "standard modules overridden", Value: strings.Join(names, " ")})
+	}
 	return parts
 }
 

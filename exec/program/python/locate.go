@@ -76,6 +76,22 @@ func (in *Interpreter) search(view *source.View, name string) (namespace locatio
 	return namespace
 }
 
+// overridden lists the standard modules, which no footprint names, that PYTHONPATH replaces.
+func (in *Interpreter) overridden() (names []string) {
+	if in.environment.Enter != nil {
+		return nil
+	}
+	view := in.project.View
+	for _, entry := range in.Path[:max(0, slices.Index(in.Path, in.Standard))] {
+		for _, file := range view.Names(entry) {
+			if name, _, _ := strings.Cut(file, "."); in.pick(view, entry, name) != "" && in.pick(view, in.Standard, name) != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // askHooks asks the finders that start-up code installed. Their answer stands while that code does.
 func (in *Interpreter) askHooks(ctx context.Context, name string) (found location, err error) {
 	key := in.Basis.With(name).String()

@@ -36,6 +36,11 @@ func (in *Interpreter) Attribute(ctx context.Context, code *Code, observations [
 			rest = append(rest, seen)
 		}
 	}
+	if slices.Contains(observations, protocol.Observation{Kind: "child"}) {
+		if err := a.startedPython(ctx, code); err != nil {
+			return nil, nil, err
+		}
+	}
 	for name, members := range a.members {
 		uses = append(uses, record.Use{Kind: PackageUse, Name: name, Members: slices.Sorted(maps.Keys(members))})
 	}
@@ -72,6 +77,20 @@ func (a *attribution) imported(ctx context.Context, name string, inSnapshot bool
 	}
 	if !inSnapshot {
 		a.add(name, ".")
+	}
+	return nil
+}
+
+// startedPython covers another interpreter, which nothing watches: it may load
+// any part of the packages that the worker loaded or that its code names.
+func (a *attribution) startedPython(ctx context.Context, code *Code) error {
+	for _, name := range code.Outside {
+		if err := a.imported(ctx, name, false); err != nil {
+			return err
+		}
+	}
+	for name := range a.members {
+		a.add(name, Everything)
 	}
 	return nil
 }

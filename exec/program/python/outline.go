@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"metewand/graph"
 )
@@ -25,6 +28,16 @@ type outline struct {
 		Column  int    `json:"column"`
 		Source  string `json:"source"`
 	} `json:"error"`
+}
+
+// imports reports whether the file imports a top-level module anywhere.
+func (o *outline) imports(name string) bool {
+	return slices.ContainsFunc(append(slices.Collect(maps.Values(o.Functions)), o.Top), func(code unit) bool {
+		return slices.ContainsFunc(code.Imports, func(statement importation) bool {
+			top, _, _ := strings.Cut(statement.Module, ".")
+			return top == name
+		})
+	})
 }
 
 // A unit is code that is keyed as one piece.

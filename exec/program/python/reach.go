@@ -29,11 +29,12 @@ type tracer struct {
 	entries []string
 	folders []string
 
-	modules map[string]*module
-	visited map[string]bool
-	outside map[string]bool
-	sees    sight
-	err     error
+	modules  map[string]*module
+	visited  map[string]bool
+	outside  map[string]bool
+	yielding map[string]bool
+	sees     sight
+	err      error
 }
 
 func (t *tracer) fail(err error) { t.err = cmp.Or(t.err, err) }
@@ -64,18 +65,23 @@ func (t *tracer) load(relative string) *module {
 	if m := t.modules[relative]; m != nil {
 		return m
 	}
-	m := &module{outline: new(outline), kept: map[string]bool{}, imported: map[string]bool{}}
+	m := &module{kept: map[string]bool{}, imported: map[string]bool{}}
+	m.file, m.outline = t.parse(relative)
 	t.modules[relative] = m
-	var err error
-	if m.file, err = t.in.project.File(relative); err == nil && !strings.HasSuffix(relative, ".so") {
+	t.follow(m, m.outline.Top)
+	return m
+}
+
+func (t *tracer) parse(relative string) (graph.File, *outline) {
+	file, err := t.in.project.File(relative)
+	if err == nil && !strings.HasSuffix(relative, ".so") {
 		var parsed *outline
-		if parsed, err = t.in.outline(t.ctx, m.file); err == nil {
-			m.outline = parsed
+		if parsed, err = t.in.outline(t.ctx, file); err == nil {
+			return file, parsed
 		}
 	}
 	t.fail(err)
-	t.follow(m, m.outline.Top)
-	return m
+	return file, new(outline)
 }
 
 // follow takes in what a piece of a module imports and names.

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # Installers add these to every start-up. They differ between machines and decide no result.
 _PLUMBING = ("_virtualenv", "_distutils_hack", "__editable__", "_editable", "editables", "__main__", "metewand")
+# These modules start other interpreters without an event.
+_SPAWNERS = (".popen_spawn_posix", ".popen_forkserver", ".popen_loky_posix")
 
 
 class Observer:
@@ -32,7 +34,7 @@ class Observer:
         distrust_stale_bytecode(self._files.loaded)
         finders: list[Any] = sys.meta_path
         finders.insert(0, _FirstFinder(notes))
-        finders.append(_LastFinder(notes, self._files))
+        finders.append(_LastFinder(self._files))
         _listen(
             {
                 "open": self._files.opened,
@@ -42,6 +44,7 @@ class Observer:
                 "import": self._imported,
                 "ctypes.dlopen": self._libraries.opened,
                 "os.fork": self._forking,
+                **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"), self._starting),
             }
         )
 
@@ -52,6 +55,8 @@ class Observer:
     def failed(self, error: BaseException) -> None:
         """Learn from an exception, before its traceback is trimmed, whether left-out code had a part in it."""
         self._tripwires.failed(error)
+        if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+            self._files.missed(error.name, None, always=True)
 
     def pending(self) -> bool:
         """Say, cheaply, whether ``report`` may have something."""
@@ -79,6 +84,10 @@ class Observer:
         if not is_ours(sys._getframe(2)):
             self._notes.share_with_children()
 
+    def _starting(self, arguments: tuple[Any, ...]) -> None:
+        if "python" in repr(arguments[:2]):
+            self._notes.add("child")
+
 
 def _listen(handlers: dict[str, Callable[[tuple[Any, ...]], None]]) -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -98,17 +107,15 @@ class _FirstFinder:
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> None:
         if path is None:
             self._notes.add("import", name)
+        elif name.endswith(_SPAWNERS):
+            self._notes.add("child")
 
 
 class _LastFinder:
     """Notes where a module would have to appear for an import that found nothing to succeed."""
 
-    def __init__(self, notes: Notes, files: Files) -> None:
-        self._notes = notes
+    def __init__(self, files: Files) -> None:
         self._files = files
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> None:
-        folders = self._files.added_to_path() if path is None else path
-        for folder in folders:
-            if isinstance(folder, str):
-                self._notes.add("module", path=os.path.abspath(os.path.join(folder, name.rpartition(".")[2])))
+        self._files.missed(name, path)

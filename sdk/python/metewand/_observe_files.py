@@ -45,9 +45,16 @@ class Files:
         self._notes.add("file", path=path)
         return True
 
-    def added_to_path(self) -> list[str]:
-        """List the folders that were put on the import path after start-up. The engine knows the others."""
-        return [folder for folder in sys.path if folder not in self._first_path]
+    def missed(self, name: str, folders: Iterable[str] | None, always: bool = False) -> None:
+        """Note where an import looked in vain: in a package's folders, or else on the import path."""
+        if folders is None:
+            # A library that can do without a module does not mean the project's file of that name.
+            if not (always or self._is_project(self._beyond_standard(_caller(2)))):
+                return
+            folders = [folder for folder in sys.path if folder not in self._first_path]  # The engine knows the rest.
+        for folder in folders:
+            if path := _absolute(folder):
+                self._notes.add("module", path=os.path.join(path, name.rpartition(".")[2]))
 
     def opened(self, arguments: tuple[Any, ...]) -> None:
         """Handle the event ``open``."""
@@ -139,20 +146,23 @@ class Files:
         setattr(os, name, _Unbound(probe) if sys.version_info < (3, 11) else probe)
 
     def _probed(self, name: object) -> None:
-        path, caller = _absolute(name), _caller(3)
-        while caller and self._is_standard_frame(caller):
-            caller = caller.f_back
+        path, caller = _absolute(name), self._beyond_standard(_caller(3))
         # Libraries look for optional settings in the working folder, and NumPy for what it was asked to read.
         if caller and path.startswith(self._root) and path not in self._written:
             if self._is_project(caller) or caller.f_globals.get("__name__") == "numpy.lib._datasource":
                 self._notes.add("absent", path=path)
 
-    def _is_project(self, frame: FrameType) -> bool:
-        return frame.f_code.co_filename.startswith(self._root)
+    def _is_project(self, frame: FrameType | None) -> bool:
+        return frame is not None and frame.f_code.co_filename.startswith(self._root)
 
-    def _is_standard_frame(self, frame: FrameType) -> bool:
-        file = frame.f_code.co_filename
-        return file.startswith("<frozen") or self._is_standard(file)
+    def _beyond_standard(self, frame: FrameType | None) -> FrameType | None:
+        """Return the frame on whose behalf the standard library, or this observer, works."""
+        while frame:
+            file = frame.f_code.co_filename
+            if not (file.startswith(("<", SDK + "_observe")) or self._is_standard(file)):
+                break
+            frame = frame.f_back
+        return frame
 
     def _is_standard(self, path: str) -> bool:
         return path.startswith(self._standard) and not path.startswith(
