@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"metewand/cache/disk"
 	"metewand/fixtures/need"
 	"metewand/rules/record"
 )
@@ -106,6 +108,24 @@ func TestStaleBytecodeIsNotRun(t *testing.T) {
 	if got := b.succeed().value; got != `{"x":2}` {
 		t.Errorf("after an edit of the same size and date the result is %s", got)
 	}
+}
+
+func TestRememberedStatesSeeEveryEdit(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, files{
+		"m.py": "import a, b, c\ndef run(context): return {}\n", "$SITE/more.pth": "$HOME/early\n$HOME/late\n",
+		"$SITE/a.py": "X = 1\n", "$HOME/late/b.py": "X = 1\n", "$SITE/c.py": "",
+	})
+	first := b.succeed()
+	time.Sleep(disk.SettleTime + 50*time.Millisecond) // Only then are stamps trusted.
+	b.expect(first, "")
+	b.expect(first, "")
+	b.edit("$SITE/a.py", "1", "2")
+	b.expect(first, "a changed")
+	b.write(files{"$HOME/early/b.py": "X = 2\n"})
+	b.expect(first, "a changed; b changed")
+	must(t, os.Remove(b.path("$SITE/c.py")))
+	b.expect(first, "a changed; b changed; c is gone")
 }
 
 func TestUserSiteAndPythonPath(t *testing.T) {

@@ -100,8 +100,10 @@ func (p *Program) listedFiles() (listed []string) {
 	return slices.DeleteFunc(listed, func(file string) bool { return p.isOutput(file) || p.onlyCompiled(file) })
 }
 
+// onlyCompiled holds for no file of a worker with callbacks, which may read a header as it loads.
 func (p *Program) onlyCompiled(file string) bool {
-	return p.worker.Compile != nil && slices.Contains(strings.Fields(compiledSources), strings.ToLower(filepath.Ext(file)))
+	return p.worker.Compile != nil && len(p.worker.Argv) > 0 &&
+		slices.Contains(strings.Fields(compiledSources), strings.ToLower(filepath.Ext(file)))
 }
 
 // isOutput reports whether the compile step writes a path. A copy that was built by hand is no source.

@@ -64,6 +64,16 @@ func TestSources(t *testing.T) {
 	})
 }
 
+func TestSourcesFollowLinksButNotInCircles(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, files{"m.py": "def run(context): return {'x': open('tables/far/x.txt').read()}\n", "$HOME/far/x.txt": "1"})
+	b.shell("mkdir tables && ln -s $HOME/far tables/far && ln -s . tables/loop && ln -s nowhere tables/broken")
+	b.worker.Sources = []string{"tables"}
+	first := b.succeed()
+	b.edit("$HOME/far/x.txt", "1", "2")
+	b.expect(first, "code tables/far/x.txt")
+}
+
 func TestSnapshotHoldsTheBytesThatWereHashed(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, files{"m.py": "def run(context): return {'x': 1, 'y': open('y.txt').read()}\n", "y.txt": "1"})

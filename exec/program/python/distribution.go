@@ -64,10 +64,10 @@ func (in *Interpreter) release(view *source.View, name string, at location) (tit
 			continue
 		}
 		for line := range strings.Lines(string(view.Read(found.Metadata))) {
-			field, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-			if field == "Name" {
+			switch field, value, _ := strings.Cut(strings.TrimSpace(line), ": "); field {
+			case "Name":
 				title = value
-			} else if field == "Version" {
+			case "Version":
 				version = value
 			}
 			if title != "" && version != "" {
