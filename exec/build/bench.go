@@ -230,29 +230,3 @@ func tracePlan(trace action.Trace) *protocol.TracePlan {
 	}
 	return plan
 }
-
-// anyStocked reports whether some store may hold measurements of these rules.
-// If none can, workers are sure to be needed, and can start ahead of time.
-func (e *experiment) anyStocked(rules []*rule) bool {
-	return e.remote != nil || slices.ContainsFunc(rules, func(r *rule) bool {
-		inEvidence, err := e.evidence.HasRecipe(r.key)
-		return r.recipe.Kind == string(record.Materialize) && (err != nil || inEvidence || e.cache.HasRecipe(r.key))
-	})
-}
-
-// warm starts the interpreters of a first build side by side, rather than each when its turn comes.
-func (e *experiment) warm(ctx context.Context, g *group) {
-	if dataset := g.Dataset.Definition; dataset.Worker != nil {
-		if launch, err := e.cast.generator(dataset).launch(ctx); err == nil {
-			e.pool.Warm(launch)
-		}
-	}
-	if c := g.candidates[0]; c.applicable == nil && c.Implementation.Definition.Worker.Compile == nil {
-		if launch, err := c.execute.role.launch(ctx); err == nil {
-			e.pool.WarmFor(&worker.Job{Program: launch, Policy: e.policy, Owner: c.Implementation.Definition.Name})
-		}
-	}
-	if launch, err := g.evaluate.role.launch(ctx); err == nil {
-		e.pool.Warm(launch)
-	}
-}

@@ -34,6 +34,7 @@ func (e *experiment) run(ctx context.Context, tasks []*task) error {
 	if err != nil {
 		return err
 	}
+	e.warmTasks(ctx, ready)
 	work := crew{e, ctx}
 	if err := work.Save(ready); err != nil {
 		return err
