@@ -55,7 +55,7 @@ func (s *session) writeItem(item any) error {
 }
 
 // finishStreaming writes the JSON report of a command that succeeded, by [session.stream].
-func (s *session) finishStreaming(r report, items func(next func()) error) error {
+func (s *session) finishStreaming(r document, items func(next func()) error) error {
 	s.seal(r, nil)
 	s.remarks = nil
 	if err := s.stream(r, items); err != nil {

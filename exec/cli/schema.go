@@ -24,8 +24,8 @@ type schemaReport struct {
 }
 
 // blankReports holds the report of each command as it is when the command got nowhere.
-func blankReports() map[string]report {
-	return map[string]report{
+func blankReports() map[string]document {
+	return map[string]document{
 		"init": &initReport{}, "check": &checkReport{}, "plan": &planReport{},
 		"build": &buildReport{standing: noStanding()}, "status": &statusReport{standing: noStanding()},
 		"explain": &explainReport{}, "graph": &graphReport{}, "export": &exportReport{},
@@ -34,7 +34,7 @@ func blankReports() map[string]report {
 	}
 }
 
-func blankReport(command string) report {
+func blankReport(command string) document {
 	if blank, known := blankReports()[command]; known {
 		return blank
 	}

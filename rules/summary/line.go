@@ -11,8 +11,8 @@ type pool struct {
 	Line
 	setting Setting
 	times   []time.Duration
-	timed   series
-	metrics map[string]*series
+	timed   Series
+	metrics map[string]*Series
 	busy    int // timed slots that shared the machine
 }
 
@@ -42,7 +42,7 @@ func (p *pool) add(candidate int, sample *Sample) {
 	}
 	if sample.Status == record.Accepted && sample.TimeNS != nil {
 		p.times = append(p.times, time.Duration(*sample.TimeNS))
-		p.timed.add(candidate, len(p.times), float64(*sample.TimeNS)) // each timing is a draw of its own
+		p.timed.Add(candidate, len(p.times), float64(*sample.TimeNS)) // each timing is a draw of its own
 		if sample.OtherLoad != nil && *sample.OtherLoad >= busyLoad {
 			p.busy++
 		}
@@ -56,10 +56,10 @@ func (p *pool) add(candidate int, sample *Sample) {
 	for _, metric := range sample.Metrics {
 		values := p.metrics[metric.Name]
 		if values == nil {
-			values = &series{}
+			values = &Series{}
 			p.metrics[metric.Name] = values
 		}
-		values.add(candidate, sample.Seed, metric.Value)
+		values.Add(candidate, sample.Seed, metric.Value)
 	}
 }
 
@@ -68,6 +68,6 @@ func (p *pool) finish() {
 	p.Time = describeTimes(p.times, &p.timed)
 	p.Metrics = make(map[string]Metric, len(p.metrics))
 	for name, values := range p.metrics {
-		p.Metrics[name] = values.metric()
+		p.Metrics[name] = values.Metric()
 	}
 }

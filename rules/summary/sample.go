@@ -1,6 +1,8 @@
 package summary
 
 import (
+	"encoding/json"
+	"strconv"
 	"strings"
 	"time"
 
@@ -57,17 +59,24 @@ func NewSample(status record.Status, last *record.Attempt, measurement, evaluati
 	}
 	if evaluation != nil && evaluation.Evaluation != nil {
 		sample.Verdict = evaluation.Evaluation.Verdict
-		if metrics, err := value.Parse(evaluation.Evaluation.Metrics, nil); err == nil {
-			sample.Metrics = appendScalars(nil, "", metrics)
-		}
+		sample.Metrics = Scalars(evaluation.Evaluation.Metrics)
 	}
 	switch {
 	case last.Failure != nil:
-		sample.Reason = &Reason{string(last.Failure.Cause), abridge(last.Failure.Message), last.ID}
+		sample.Reason = &Reason{string(last.Failure.Cause), Abridge(last.Failure.Message), last.ID}
 	case last.Exclusion != nil:
-		sample.Reason = &Reason{last.Exclusion.Code, abridge(last.Exclusion.Message), last.ID}
+		sample.Reason = &Reason{last.Exclusion.Code, Abridge(last.Exclusion.Message), last.ID}
 	}
 	return sample
+}
+
+// Scalars lists the numbers and booleans of a mapping, whether encoded or plain, with nested names joined by dots.
+func Scalars(mapping json.RawMessage) []Scalar {
+	parsed, err := value.Parse(mapping, nil)
+	if err != nil {
+		return nil
+	}
+	return appendScalars(nil, "", parsed)
 }
 
 func appendScalars(scalars []Scalar, prefix string, mapping value.Value) []Scalar {
@@ -79,6 +88,9 @@ func appendScalars(scalars []Scalar, prefix string, mapping value.Value) []Scala
 			scalars = append(scalars, Scalar{prefix + key, 1})
 		case item.Kind == value.Boolean:
 			scalars = append(scalars, Scalar{prefix + key, 0})
+		case item.Kind == value.String && (item.Text == "NaN" || item.Text == "Infinity" || item.Text == "-Infinity"):
+			number, _ := strconv.ParseFloat(item.Text, 64) // it knows these words
+			scalars = append(scalars, Scalar{prefix + key, number})
 		case item.Kind == value.Mapping:
 			scalars = appendScalars(scalars, prefix+key+".", item)
 		}
@@ -86,7 +98,8 @@ func appendScalars(scalars []Scalar, prefix string, mapping value.Value) []Scala
 	return scalars
 }
 
-func abridge(message string) string {
+// Abridge cuts a message to what a summary can show.
+func Abridge(message string) string {
 	if len(message) <= messageLimit {
 		return message
 	}

@@ -29,18 +29,18 @@ func (m *moments) mean() float64 {
 	return m.average
 }
 
-// A series averages values in the units that vary independently. Measuring one
+// A Series averages values in the units that vary independently. Measuring one
 // seed again, or running many seeds on one replicate, gives no new draw: counted
 // as one, it would shrink the standard error for nothing.
-type series struct {
+type Series struct {
 	count               int
 	seed, candidate     int
 	inSeed, inCandidate moments
 	seeds, candidates   moments
 }
 
-// add takes values in order of candidate and seed.
-func (s *series) add(candidate, seed int, x float64) {
+// Add takes values in order of candidate and seed.
+func (s *Series) Add(candidate, seed int, x float64) {
 	if candidate != s.candidate {
 		s.endCandidate()
 	} else if seed != s.seed {
@@ -51,7 +51,7 @@ func (s *series) add(candidate, seed int, x float64) {
 	s.inSeed.add(x)
 }
 
-func (s *series) endSeed() {
+func (s *Series) endSeed() {
 	if s.inSeed.count > 0 {
 		s.seeds.add(s.inSeed.mean())
 		s.inCandidate.add(s.inSeed.mean())
@@ -59,14 +59,15 @@ func (s *series) endSeed() {
 	}
 }
 
-func (s *series) endCandidate() {
+func (s *Series) endCandidate() {
 	if s.endSeed(); s.inCandidate.count > 0 {
 		s.candidates.add(s.inCandidate.mean())
 		s.inCandidate = moments{}
 	}
 }
 
-func (s *series) metric() Metric {
+// Metric ends the series, and describes it.
+func (s *Series) Metric() Metric {
 	s.endCandidate()
 	draws := s.seeds
 	if s.candidates.count > 1 {
@@ -79,12 +80,12 @@ func (s *series) metric() Metric {
 	return metric
 }
 
-func describeTimes(times []time.Duration, draws *series) *Time {
+func describeTimes(times []time.Duration, draws *Series) *Time {
 	if len(times) == 0 {
 		return nil
 	}
 	slices.Sort(times)
-	metric := draws.metric()
+	metric := draws.Metric()
 	described := &Time{
 		Count: len(times), Median: quantile(times, 0.5), LowerQuartile: quantile(times, 0.25), UpperQuartile: quantile(times, 0.75),
 		Min: times[0], Max: times[len(times)-1], Mean: nanoseconds(float64(metric.Mean)),

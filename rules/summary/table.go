@@ -95,7 +95,7 @@ func (t *Table) pool(setting *Setting, imported bool) *pool {
 			return p
 		}
 	}
-	p := &pool{Line: t.method.line, metrics: map[string]*series{}}
+	p := &pool{Line: t.method.line, metrics: map[string]*Series{}}
 	p.Imported, p.Verdicts = imported, map[record.Verdict]int{}
 	*pools = append(*pools, p)
 	return p
@@ -145,7 +145,7 @@ func (t *Table) pooled(role string, parameters json.RawMessage) json.RawMessage 
 		if owner, name, _ := strings.Cut(replicate, "."); owner == role {
 			key := [2]string{name, string(parameters)}
 			if t.stripped[key] == nil {
-				t.stripped[key] = without(parameters, name)
+				t.stripped[key] = Without(parameters, name)
 			}
 			parameters = t.stripped[key]
 		}
@@ -153,7 +153,8 @@ func (t *Table) pooled(role string, parameters json.RawMessage) json.RawMessage 
 	return parameters
 }
 
-func without(parameters json.RawMessage, name string) json.RawMessage {
+// Without returns a JSON object less one member.
+func Without(parameters json.RawMessage, name string) json.RawMessage {
 	var members map[string]json.RawMessage
 	if json.Unmarshal(parameters, &members) != nil {
 		return parameters

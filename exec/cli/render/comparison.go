@@ -10,6 +10,7 @@ import (
 
 	"metewand/rules/manifest"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 	"metewand/rules/summary"
 )
 
@@ -34,7 +35,7 @@ func (p *Printer) Experiment(e *summary.Experiment, all bool) {
 		addComparison(t, e, &e.Comparisons[i], all)
 	}
 	if dropped := p.table(t); len(dropped) > 0 {
-		p.Wrap(0, Dim.Textf("No room for %s: see `metewand export`.", listed(dropped, 6)))
+		p.Wrap(0, Dim.Textf("No room for %s: see `metewand export`.", spell.Listed(dropped, 6)))
 	}
 	if rest := len(e.Comparisons) - shown; rest > 0 {
 		p.Wrap(0, Dim.Textf("… and %s: see `metewand status --all`.", Count(rest, "more configuration")))
@@ -173,12 +174,12 @@ func timeCells(line *summary.Line, group []*summary.Line) []Span {
 	if line.Time == nil {
 		return cells
 	}
-	cells[0] = Plain.Text(timing(line.Time.Median))
+	cells[0] = Plain.Text(spell.Timing(line.Time.Median))
 	if line.Time.Count > 1 {
 		cells[1] = Dim.Textf("±%.0f%%", 50*float64(line.Time.UpperQuartile-line.Time.LowerQuartile)/float64(median(line)))
 	}
 	if len(group) > 1 && group[1].Time != nil {
-		cells[2] = Plain.Text(threeDigits(float64(median(line))/float64(median(group[0]))) + "×")
+		cells[2] = Plain.Text(spell.ThreeDigits(float64(median(line))/float64(median(group[0]))) + "×")
 	}
 	return cells
 }
@@ -191,9 +192,9 @@ func metricCell(metrics map[string]summary.Metric, name string) Span {
 	mean := float64(metric.Mean)
 	// An error too small to touch the digits shown is only rounding.
 	if metric.StandardError != nil && float64(*metric.StandardError) > 1e-5*math.Abs(mean) {
-		return Plain.Text(number(mean, 4) + " ±" + number(float64(*metric.StandardError), 2))
+		return Plain.Text(spell.Number(mean, 4) + " ±" + spell.Number(float64(*metric.StandardError), 2))
 	}
-	return Plain.Text(number(mean, 4))
+	return Plain.Text(spell.Number(mean, 4))
 }
 
 // outcomeCell counts slots by verdict where they have one, and else by state.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 type counted struct {
@@ -17,7 +18,7 @@ func phrase(counts ...counted) string {
 	var parts []string
 	for _, c := range counts {
 		if c.n > 0 {
-			parts = append(parts, comma(c.n)+" "+c.what)
+			parts = append(parts, spell.Comma(c.n)+" "+c.what)
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -32,7 +33,7 @@ func slotPhrase(slots record.SlotCounts) string {
 func actionPhrase(counts record.ActionCounts) string {
 	text := phrase(counted{counts.Ran, "ran"}, counted{counts.Cached, "cached"}, counted{counts.Remote, "remote"})
 	if counts.Failed > 0 {
-		text += " (" + comma(counts.Failed) + " failed)"
+		text += " (" + spell.Comma(counts.Failed) + " failed)"
 	}
 	return text
 }
@@ -71,9 +72,9 @@ func (p *Printer) Work(actions record.Tally, elapsed time.Duration) {
 	if ran == nil {
 		ran = []string{"nothing"}
 	}
-	text := "Ran " + strings.Join(ran, ", ") + "; " + comma(total.Cached) + " cached"
+	text := "Ran " + strings.Join(ran, ", ") + "; " + spell.Comma(total.Cached) + " cached"
 	if total.Remote > 0 {
-		text += ", " + comma(total.Remote) + " from the remote cache"
+		text += ", " + spell.Comma(total.Remote) + " from the remote cache"
 	}
 	p.Wrap(0, Bold.Text(text+" "), Dim.Textf("(%s)", span(elapsed)))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"metewand/rules/record"
+	"metewand/rules/spell"
 	"metewand/rules/summary"
 )
 
@@ -42,7 +43,7 @@ func GroupFailures(experiments []summary.Experiment) []Failure {
 // Failures writes each group with the user's traceback and what to do next.
 func (p *Printer) Failures(groups []Failure) {
 	for _, f := range groups[:min(len(groups), MostFailures)] {
-		title := listed(f.Subjects, 5)
+		title := spell.Listed(f.Subjects, 5)
 		if f.Slots > 0 {
 			title += ", " + Count(f.Slots, "slot")
 		}

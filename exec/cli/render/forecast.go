@@ -2,6 +2,7 @@ package render
 
 import (
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 // Forecast writes what a build would run, and why.
@@ -18,7 +19,7 @@ func (p *Printer) Forecast(f *record.Forecast) {
 			text = "up to " + text
 		}
 		if len(step.Reasons) > 0 {
-			text += ", because " + listed(step.Reasons, mostReasons)
+			text += ", because " + spell.Listed(step.Reasons, mostReasons)
 		}
 		indent, estimate := 0, Span{}
 		if experiment != "" {

@@ -8,6 +8,7 @@ import (
 
 	"metewand/graph"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 // Lineage writes one record with the attempts and actions around it.
@@ -96,10 +97,10 @@ func (p *Printer) action(a *record.ExplainedAction) {
 func figures(m *record.Measurement) string {
 	var parts []string
 	if m.WallTimeNS != nil {
-		parts = append(parts, timing(time.Duration(*m.WallTimeNS))+" wall")
+		parts = append(parts, spell.Timing(time.Duration(*m.WallTimeNS))+" wall")
 	}
 	if m.CPUTimeNS != nil {
-		parts = append(parts, timing(time.Duration(*m.CPUTimeNS))+" CPU")
+		parts = append(parts, spell.Timing(time.Duration(*m.CPUTimeNS))+" CPU")
 	}
 	if m.PeakMemoryBytes != nil {
 		parts = append(parts, Bytes(*m.PeakMemoryBytes)+" peak")
@@ -122,7 +123,7 @@ func loaded(footprint record.Footprint) string {
 			names = append(names, strings.TrimSpace(use.Name+" "+use.Version))
 		}
 	}
-	return listed(names, 30)
+	return spell.Listed(names, 30)
 }
 
 func files(tree graph.Tree) string {
@@ -130,5 +131,5 @@ func files(tree graph.Tree) string {
 	for i, file := range tree {
 		names[i] = fmt.Sprintf("%s (%s)", file.Path, Bytes(file.Size))
 	}
-	return listed(names, 10)
+	return spell.Listed(names, 10)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"metewand/rules/record"
+	"metewand/rules/spell"
 	"metewand/rules/summary"
 )
 
@@ -76,7 +77,7 @@ func (p *Printer) overview(e *summary.Experiment) {
 		}
 		var wins, ratio Span
 		if s.timed > 0 {
-			wins, ratio = Plain.Textf("%s of %s", comma(s.wins), comma(s.timed)), Plain.Text(threeDigits(s.ratio())+"×")
+			wins, ratio = Plain.Textf("%s of %s", spell.Comma(s.wins), spell.Comma(s.timed)), Plain.Text(spell.ThreeDigits(s.ratio())+"×")
 		}
 		t.add(Plain.Text(s.method), wins, ratio, outcomeCell(s.slots, s.verdicts))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"metewand/rules/diag"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 // plainInterval spaces the lines of a log, which nobody wants four times a second.
@@ -83,9 +84,9 @@ func transferPhrase(t record.Transfer) string {
 
 func (m *Monitor) headline() string {
 	slots := m.progress.Slots
-	text := fmt.Sprintf("%s/%s slots", comma(settled(slots)), comma(slots.Total))
+	text := fmt.Sprintf("%s/%s slots", spell.Comma(settled(slots)), spell.Comma(slots.Total))
 	if slots.Failed > 0 {
-		text += ", " + comma(slots.Failed) + " failed"
+		text += ", " + spell.Comma(slots.Failed) + " failed"
 	}
 	text += ", " + span(m.progress.Elapsed)
 	if m.progress.Remaining > 0 {
@@ -107,7 +108,7 @@ func (m *Monitor) stages() (stages [][2]string) {
 		stages = append(stages, [2]string{"tasks", fmt.Sprintf("%d queued, %d running, %d done", tasks.Queued, tasks.Running, tasks.Done)})
 	}
 	if len(m.progress.Running) > 0 {
-		stages = append(stages, [2]string{"running", listed(m.progress.Running, 2)})
+		stages = append(stages, [2]string{"running", spell.Listed(m.progress.Running, 2)})
 	}
 	return stages
 }

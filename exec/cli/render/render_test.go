@@ -13,6 +13,7 @@ import (
 
 	"metewand/rules/diag"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 	"metewand/rules/summary"
 )
 
@@ -188,8 +189,8 @@ func TestProgressInATerminalErasesWhatItDrew(t *testing.T) {
 
 func TestFigures(t *testing.T) {
 	for _, c := range [][2]string{
-		{timing(999), "999 ns"}, {timing(999_600), "1.00 ms"}, {timing(12_345_678), "12.3 ms"}, {timing(2 * time.Hour), "7200 s"},
-		{number(0, 4), "0"}, {number(123456.7, 4), "123457"}, {number(-0.012345, 2), "-0.012"}, {number(1e300, 4), "1e300"}, {number(math.NaN(), 4), "NaN"},
+		{spell.Timing(999), "999 ns"}, {spell.Timing(999_600), "1.00 ms"}, {spell.Timing(12_345_678), "12.3 ms"}, {spell.Timing(2 * time.Hour), "7200 s"},
+		{spell.Number(0, 4), "0"}, {spell.Number(123456.7, 4), "123457"}, {spell.Number(-0.012345, 2), "-0.012"}, {spell.Number(1e300, 4), "1e300"}, {spell.Number(math.NaN(), 4), "NaN"},
 		{Configuration("m", json.RawMessage(`{"a":"1","b":"x y","c":"z","d":[1]}`)), `m a="1" b="x y" c=z d=[1]`},
 	} {
 		if c[0] != c[1] {

@@ -44,14 +44,14 @@ type envelope struct {
 
 func (e *envelope) head() *envelope { return e }
 
-// A report is a struct that embeds an envelope.
-type report interface{ head() *envelope }
+// A document is the report of a command: a struct that embeds an envelope.
+type document interface{ head() *envelope }
 
 func (s *session) human() bool { return s.Output != jsonOutput && s.Output != jsonlOutput }
 
 // finish shows a command's report, with its remarks, and passes on its outcome.
 // For people, show renders the same report.
-func (s *session) finish(r report, outcome error, show func(*render.Printer)) error {
+func (s *session) finish(r document, outcome error, show func(*render.Printer)) error {
 	var err error
 	if s.seal(r, outcome); s.human() {
 		s.log.Diagnostics(r.head().Diagnostics)
@@ -75,7 +75,7 @@ type shownError struct{ error }
 
 func (e shownError) Unwrap() error { return e.error }
 
-func (s *session) seal(r report, outcome error) {
+func (s *session) seal(r document, outcome error) {
 	head := envelope{Version: record.Version, Command: s.command, OK: outcome == nil}
 	head.Diagnostics = slices.Concat(s.remarks, describe(outcome))
 	if head.Diagnostics == nil {
