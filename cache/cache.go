@@ -6,6 +6,7 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,12 +26,16 @@ type Options struct {
 	// Warn is told when records are set aside as damaged, or cannot be written.
 	// It must not call the cache.
 	Warn func(message string)
+	// Folders, an absolute path, moves each [Cache.Folder] out of the cache, to
+	// where the caches of other hosts find it too. Nothing trims it.
+	Folders string
 }
 
 // A Cache is held by one process at a time. It is safe for concurrent use.
 type Cache struct {
 	dir     string
 	scratch string
+	folders string
 	lock    *disk.Lock
 	blobs   *cas.Store
 	db      *database
@@ -65,6 +70,7 @@ func open(ctx context.Context, dir string, options Options) (*Cache, error) {
 	return &Cache{
 		dir:     dir,
 		scratch: scratch,
+		folders: cmp.Or(options.Folders, filepath.Join(dir, foldersDir)),
 		lock:    lock,
 		blobs:   cas.NewDisposable(filepath.Join(dir, contentDir)),
 		db:      newDatabase(dir, options.Warn),
@@ -88,6 +94,9 @@ func (c *Cache) Blobs() *cas.Store { return c.blobs }
 // same filesystem as [Cache.Blobs], so files move there without a copy.
 func (c *Cache) Scratch() string { return c.scratch }
 
+// Folders returns the folder that holds each [Cache.Folder].
+func (c *Cache) Folders() string { return c.folders }
+
 // Folder returns a folder that outlives the process, for what must stay at one
 // path, such as an installed environment. [Cache.GC] removes it whole once it
 // has not been asked for in a while. Nothing checks what is in it.
@@ -95,7 +104,7 @@ func (c *Cache) Folder(name string) (string, error) {
 	if !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." {
 		return "", fmt.Errorf("%q is not the name of one folder", name)
 	}
-	dir := filepath.Join(c.dir, foldersDir, name)
+	dir := filepath.Join(c.folders, name)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}

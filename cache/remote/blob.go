@@ -85,9 +85,7 @@ func (c *Client) publishFile(ctx context.Context, store *cas.Store, file graph.F
 	}
 	err := errDamaged
 	if !state.damaged {
-		if err = c.probeCompressed(ctx, file); isLost(err) {
-			err = c.probe(ctx, file.Digest, file.Size)
-		}
+		err = c.probeFile(ctx, file)
 	}
 	if isLost(err) {
 		err = c.uploadFile(ctx, store, file)
@@ -96,6 +94,19 @@ func (c *Client) publishFile(ctx context.Context, store *cas.Store, file graph.F
 		return nil // the local copy turned out to be damaged
 	}
 	state.sound, state.damaged = err == nil, state.damaged && err != nil
+	return err
+}
+
+// Holds reports whether the remote has all the files, without downloading any.
+func (c *Client) Holds(ctx context.Context, files ...graph.File) bool {
+	return !slices.ContainsFunc(files, func(file graph.File) bool { return !file.Inline() && c.probeFile(ctx, file) != nil })
+}
+
+func (c *Client) probeFile(ctx context.Context, file graph.File) error {
+	err := c.probeCompressed(ctx, file)
+	if isLost(err) {
+		err = c.probe(ctx, file.Digest, file.Size)
+	}
 	return err
 }
 
