@@ -129,7 +129,7 @@ func (e *experiment) methodNodes(ctx context.Context, c *candidate) (path []*nod
 	}
 	method := c.Implementation.Definition
 	if rule := e.cast.compileRule(method, e.policy.Platform); rule != nil && !path[len(path)-1].blocks() {
-		if compiled, err = e.nodes.settle(ctx, e.compileNode(rule, method)); err != nil {
+		if compiled, err = e.nodes.settle(ctx, e.compileNode(rule)); err != nil {
 			return nil, nil, err
 		}
 		path = append(path, compiled)

@@ -131,9 +131,14 @@ func (b *builder) evaluatorInputs(ctx context.Context, data *stage) (inputs work
 
 // evaluate fills in an evaluation for each result, and returns how many it finished.
 func (b *builder) evaluate(ctx context.Context, role *role, problem *manifest.Problem, inputs worker.Inputs, evaluations []*record.Action, results []graph.Tree) (count int, err error) {
-	launch, err := role.launch(ctx)
+	launch, failed, err := b.compileAndLaunch(ctx, role)
 	if err != nil {
 		return 0, err
+	} else if failed != nil {
+		for _, evaluation := range evaluations {
+			failLike(evaluation, failed, record.EvaluatorError)
+		}
+		return len(evaluations), nil
 	}
 	values := make([]worker.Value, len(results))
 	defer func() {

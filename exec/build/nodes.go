@@ -22,6 +22,8 @@ type node struct {
 	inputs []*node
 	// run fills in the action's outcome.
 	run func(ctx context.Context, action *record.Action, dirs []string) error
+	// borrowsJob is set where the node runs within the job of an action that waits for it.
+	borrowsJob bool
 
 	once sync.Once
 	err  error
@@ -109,10 +111,12 @@ func (ns *nodes) run(ctx context.Context, n *node) (*record.Action, error) {
 			return nil, err
 		}
 	}
-	if err := b.jobs.Acquire(ctx, 1); err != nil {
-		return nil, err
+	if !n.borrowsJob {
+		if err := b.jobs.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer b.jobs.Release(1)
 	}
-	defer b.jobs.Release(1)
 	b.progress.report(n.subject, false)
 	action := b.ledger.newAction(n.rule, n.key)
 	if err := n.run(ctx, action, dirs); err != nil {

@@ -59,19 +59,11 @@ func (b *builder) loadWorkers(ctx context.Context) error {
 }
 
 func (b *builder) loadWorker(ctx context.Context, p part) error {
-	var compiledDir string
-	if p.worker.Compile != nil {
-		method := manifest.Find(b.Manifest.Implementations, p.subject)
-		compiled, err := b.nodes.settle(ctx, b.compileNode(b.cast.compileRule(method, b.Platform), method))
-		if err != nil || compiled.blocks() {
-			b.reportFailure("worker_failed", p.worker.Pos, compiled.subject+" failed", compiled.action, err)
-			return err
-		}
-		if compiledDir, err = b.nodes.dir(ctx, compiled); err != nil {
-			return err
-		}
+	launch, failed, err := b.compileAndLaunch(ctx, b.cast.role(p.role()))
+	if failed != nil {
+		b.reportFailure("worker_failed", p.worker.Pos, failed.subject+" failed", failed.action, err)
+		return err
 	}
-	launch, err := b.cast.role(p.role()).launchWith(ctx, compiledDir)
 	if err != nil || launch.Command {
 		return err
 	}

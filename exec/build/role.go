@@ -23,6 +23,8 @@ type role struct {
 	// program is nil for what the engine does itself, such as decoding a file.
 	program *program.Program
 	code    action.Code
+	// compiler runs the compile step, if there is one, of a role that is not timed.
+	compiler *role
 
 	mu         sync.Mutex
 	footprints map[*worker.Observed]graph.Digest
@@ -39,7 +41,9 @@ func newRole(c *cast, p part, name action.Role, resolved *program.Program) *role
 		marks: map[graph.Digest]graph.Digest{}, unchecked: map[graph.Digest]bool{},
 	}
 	if resolved != nil {
-		r.code = resolved.Parts
+		if r.code = resolved.Parts; resolved.Compile != nil && p.kind != record.Execute {
+			r.adoptCompiler()
+		}
 	}
 	return r
 }

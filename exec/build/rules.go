@@ -119,8 +119,11 @@ func (c *cast) compileRule(method *manifest.Implementation, platform string) *ru
 	if method.Worker.Compile == nil {
 		return nil
 	}
-	name := ruleName{role: c.role(action.NewRole(record.Compile, method.Name)), platform: platform}
-	return c.rule(name, func(r *rule) { r.recipe = action.Compile(r.role.code, platform) })
+	return c.compilerRule(c.role(action.NewRole(record.Compile, method.Name)), platform)
+}
+
+func (c *cast) compilerRule(compiler *role, platform string) *rule {
+	return c.rule(ruleName{role: compiler, platform: platform}, func(r *rule) { r.recipe = action.Compile(r.role.code, platform) })
 }
 
 // applicableRule returns nil for a method that applies everywhere.

@@ -3,11 +3,9 @@ package build
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
-	"metewand/cache/cas"
 	"metewand/exec/folder"
 	"metewand/exec/worker"
 	"metewand/graph"
@@ -123,9 +121,12 @@ func (b *builder) applicableNode(rule *rule, s *stage, candidate *plan.Candidate
 
 // call runs one of the user's functions from clean state.
 func (b *builder) call(ctx context.Context, role *role, kind protocol.Type, inputs worker.Inputs, called *record.Action) error {
-	launch, err := role.launch(ctx)
+	launch, failed, err := b.compileAndLaunch(ctx, role)
 	if err != nil {
 		return err
+	} else if failed != nil {
+		failLike(called, failed, record.WorkerError)
+		return nil
 	}
 	outcome, err := b.pool.Call(ctx, launch, kind, inputs)
 	if err != nil {
@@ -136,42 +137,4 @@ func (b *builder) call(ctx context.Context, role *role, kind protocol.Type, inpu
 		err = b.takeValue(role, called, outcome.Output, nil, "the returned value")
 	}
 	return errors.Join(err, outcome.Release())
-}
-
-func (b *builder) compileNode(rule *rule, method *manifest.Implementation) *node {
-	return &node{
-		rule: rule, key: rule.key.With(), subject: "the compilation of " + method.Name,
-		run: func(ctx context.Context, compilation *record.Action, _ []string) error {
-			launch, err := rule.role.launch(ctx)
-			if err != nil {
-				return err
-			}
-			outcome, err := b.pool.Run(ctx, launch)
-			if err != nil {
-				return err
-			}
-			if err = b.takeOutcome(rule.role, compilation, outcome); err == nil && compilation.Failure == nil {
-				compilation.Output, err = b.collect(outcome.Output.Dir, method.Worker.Compile.Outputs)
-				compilation.Failure, err = blame(err, record.WorkerError, "the compiled outputs")
-			}
-			return errors.Join(err, outcome.Release())
-		},
-	}
-}
-
-// collect stores the named files and folders of dir.
-func (b *builder) collect(dir string, names []string) (graph.Tree, error) {
-	tree := b.cache.Blobs().NewBuilder()
-	for _, name := range names {
-		err := walkFiles(dir, name, func(relative, path string, info fs.FileInfo) error {
-			return addFile(tree, relative, path, info.Mode()&0o100 != 0)
-		})
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%w: the command did not write %s, which outputs lists", cas.ErrUnstorable, name)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return tree.Tree(), nil
 }

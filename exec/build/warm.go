@@ -48,6 +48,9 @@ func (e *experiment) warmTasks(ctx context.Context, tasks []*task) {
 
 // warmRole drops an error, which the role's first call meets again.
 func (e *experiment) warmRole(ctx context.Context, r *role) {
+	if r.compiler != nil {
+		return
+	}
 	if launch, err := r.launch(ctx); err == nil {
 		e.pool.Warm(launch)
 	}

@@ -43,7 +43,9 @@ func (l *loader) worker(s *section) *Worker {
 	w.Tools = l.set(s.get("tools"), "tools", nil)
 	w.Compile = l.compile(s)
 	for _, key := range []string{Function, Prepare, Convert, Reset, Applicable} {
-		if callback, ok := l.callback(s.get(key), key); ok {
+		if at := s.get(key); key == Applicable && at != nil && at.Kind == document.Boolean && s.has("worker") {
+			w.AnswersApplicable = at.Bool
+		} else if callback, ok := l.callback(at, key); ok {
 			w.Callbacks[key] = callback
 		}
 	}

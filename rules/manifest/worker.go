@@ -53,13 +53,14 @@ type Worker struct {
 	Language Language
 	// Callbacks share the worker's language, but for Applicable, which runs as a
 	// program of its own: see ApplicableWorker. Native and Command have no other.
-	Callbacks   map[string]Callback
-	Argv        []string // Native and Command; see ExpandCommand
-	Compile     *Compile
-	Sources     []string // files, folders and doublestar patterns; sorted
-	Tools       []string // sorted
-	Environment *Environment
-	Pos         diag.Position `json:"-"`
+	Callbacks         map[string]Callback
+	Argv              []string // Native and Command; see ExpandCommand
+	AnswersApplicable bool     `json:",omitempty"` // a Native worker is itself asked whether it applies
+	Compile           *Compile
+	Sources           []string // files, folders and doublestar patterns; sorted
+	Tools             []string // sorted
+	Environment       *Environment
+	Pos               diag.Position `json:"-"`
 }
 
 // Compile is a command that makes a worker's program from its sources.
@@ -68,14 +69,21 @@ type Compile struct {
 	Outputs []string // sorted
 }
 
-// ApplicableWorker returns the worker whose one callback is w's Applicable, or nil if w has none.
+// ApplicableWorker returns the worker that says whether w applies, or nil if there is
+// none: w itself, or one whose only callback is w's Applicable.
 func (w *Worker) ApplicableWorker() *Worker {
+	if w.AnswersApplicable {
+		return w
+	}
 	callback, found := w.Callbacks[Applicable]
 	if !found {
 		return nil
 	}
 	alone := *w
 	alone.Language, alone.Argv = callback.Language(), nil
+	if len(w.Argv) > 0 { // Only a function's file can import what was compiled.
+		alone.Compile = nil
+	}
 	alone.Callbacks = map[string]Callback{Applicable: callback}
 	return &alone
 }
