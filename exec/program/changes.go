@@ -52,6 +52,8 @@ func (p *Program) changes(ctx context.Context, view *source.View, footprint reco
 func describe(use record.Use, now source.State) string {
 	name := cmp.Or(now.Title, use.Name)
 	switch unlisted := strings.HasPrefix(use.Kind, "unlisted"); {
+	case use.Digest.IsZero() && use.Kind == unlistedMatchUse:
+		return name + " now matches a file that is not in sources"
 	case use.Digest.IsZero() && unlisted:
 		return name + " is now in the project"
 	case use.Digest.IsZero():

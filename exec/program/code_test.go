@@ -39,7 +39,7 @@ func TestFunctions(t *testing.T) {
 			{"only_for_other.py", "1", "2", ""},
 			{"m.py", "helper(4)", "helper(5)", "code m.py:run"},
 			{"m.py", "sqrt", "exp", "code m.py:helper"},
-			{"m.py", "1e-3", "1e-4", "code m.py"},
+			{"m.py", "1e-3", "1e-4", "code m.py:TOLERANCE"},
 			{"math.py", "", "sqrt = abs\n", "code math.py"},
 		}},
 		{name: "definitions that do something", files: files{"m.py": `
@@ -52,7 +52,7 @@ def count():
     TABLE["n"] = 222
 def defaulted(x=count()): return 333
 def base(): return 444
-class Solver:
+class Solver(dict):
     def fit(self): return base()
 def twice(): return 555
 twice = None
@@ -62,6 +62,41 @@ def run(context): return {"x": TABLE["decorated"]() + TABLE["n"]}
 			{"m.py", "222", "223", "code m.py:count"},
 			{"m.py", "444", "445", "code m.py:base"},
 			{"m.py", "555", "556", "code m.py"},
+		}},
+		{name: "values", files: files{"tuning.py": "USED = 1\nSPARE = 2\nRENAMED = 3\n", "m.py": `
+import functools
+from dataclasses import dataclass
+from tuning import USED, SPARE, RENAMED as ALIAS
+STEPS: int = 111
+TABLE = {"a": [222]}
+QUOTED = 333
+FLAG = None
+@dataclass(frozen=True)
+class Mine:
+    size: int = 444
+    @property
+    def steps(self): return STEPS
+class Theirs:
+    def fit(self): return TABLE, 555
+@functools.lru_cache(maxsize=None)
+def cached(): return 666
+@functools.cache
+def idle(): return 777
+def run(context): return {"x": [Mine().steps, cached(), USED, ALIAS, "y > @QUOTED"]}
+`}, edits: []edit{
+			{"m.py", "111", "112", "code m.py:STEPS"},
+			{"m.py", "222", "223", ""},
+			{"m.py", "333", "334", "code m.py:QUOTED"},
+			{"m.py", "444", "445", "code m.py:Mine"},
+			{"m.py", "555", "556", ""},
+			{"m.py", "666", "667", "code m.py:cached"},
+			{"m.py", "777", "778", ""},
+			{"m.py", "FLAG = None", "FLAG = True", "code m.py"},
+			{"m.py", "FLAG", "NEW = 1\nFLAG", ""},
+			{"tuning.py", "1", "4", "code tuning.py:USED"},
+			{"tuning.py", "2", "4", ""},
+			{"tuning.py", "3", "4", "code tuning.py:RENAMED"},
+			{"tuning.py", "SPARE", "GONE", "code tuning.py:SPARE"},
 		}},
 		{name: "a default takes its value where it stands", files: files{
 			"m.py": "T = 1\ndef run(context, t=T): return {'x': t}\nT = 2\n",
@@ -92,9 +127,9 @@ def run(context): return {"x": TABLE["decorated"]() + TABLE["n"]}
 			"a/b/m.py":    "import near\nfrom ..up import U\nfrom ns.deep import D\ndef run(context): return {'x': near.N + U + D}\n",
 			"a/b/near.py": "N = 1\n", "a/up.py": "U = 1\n", "ns/deep.py": "D = 1\n",
 		}, edits: []edit{
-			{"a/b/near.py", "1", "2", "code a/b/near.py"},
-			{"a/up.py", "1", "2", "code a/up.py"},
-			{"ns/deep.py", "1", "2", "code ns/deep.py"},
+			{"a/b/near.py", "1", "2", "code a/b/near.py:N"},
+			{"a/up.py", "1", "2", "code a/up.py:U"},
+			{"ns/deep.py", "1", "2", "code ns/deep.py:D"},
 			{"a/__init__.py", "", "", "code a/__init__.py"},
 		}},
 		{name: "a helper imports the entry file", files: files{
@@ -105,7 +140,7 @@ def run(context): return {"x": TABLE["decorated"]() + TABLE["n"]}
 			"m.py": "import sys, os\nsys.path.insert(0, os.path.join(os.path.dirname(__file__), 'src', 'py'))\n" +
 				"import far\ndef run(context): return {'x': far.F}\n",
 			"src/py/far.py": "F = 1\n",
-		}, edits: []edit{{"src/py/far.py", "1", "2", "code src/py/far.py"}}},
+		}, edits: []edit{{"src/py/far.py", "1", "2", "code src/py/far.py:F"}}},
 		{name: "a file named for its package", entry: "solvers/m.py", files: files{
 			"solvers/m.py":     "import fancy\ndef run(context): return {'x': fancy.F}\n",
 			"solvers/fancy.py": "import fancy\nA = 1\n", "$SITE/fancy.py": "F = 1\n",
@@ -123,6 +158,7 @@ def run(context): return {"x": TABLE["decorated"]() + TABLE["n"]}
 const library = `import sys
 def find(name): return sys._getframe(1).f_globals[name]
 def evaluate(text): return eval(text, sys._getframe(1).f_globals)
+def stealthy(name): return sys.modules['m'].__dict__[name]
 def source(name):
     import inspect
     return inspect.getsource(sys._getframe(1).f_globals[name])
@@ -144,6 +180,14 @@ func TestReflection(t *testing.T) {
 		reflecting("sys.modules", "", "getattr(sys.modules[__name__], 'hidden')()", parsed),
 		reflecting("a call", "", "library.find('hidden')()", tripped, comment),
 		reflecting("a call on import", "X = library.evaluate('hidden()')", "X", tripped),
+		reflecting("a value, through a frame", "SCALE = 2.5", "1 // (type(library.find('SC' + 'ALE')) is float)",
+			edit{"m.py", "2.5", "3.5", "m.py changed"}, edit{"m.py", "111", "112", ""}),
+		reflecting("a value yet to be written", "", "library.evaluate('globals().get(\"SC\" + \"ALE\")')",
+			edit{"m.py", "def run", "SCALE = 1\ndef run", "m.py changed"}),
+		reflecting("a value, by stealth", "SCALE = 2.5", "2 * library.stealthy('SC' + 'ALE')", edit{"m.py", "2.5", "3.5", "m.py changed"}),
+		reflecting("a class, by stealth", "class Solver: n = 222", "library.stealthy('Sol' + 'ver')().n", edit{"m.py", "222", "223", "m.py changed"}),
+		reflecting("a class in a pickle", "import pickle\nclass Solver: n = 222", `pickle.loads(b'\x80\x02cm\nSolver\n)\x81.').n`,
+			edit{"m.py", "222", "223", "m.py changed"}),
 		reflecting("an attribute", "", "library.find('hidden').__defaults__[0]", tripped),
 		reflecting("a pickle", "import pickle", "pickle.loads(pickle.dumps(library.find('hidden')))()", tripped),
 		reflecting("a forked child", "import multiprocessing\ndef child(_): return library.find('hidden')()",
@@ -165,6 +209,16 @@ func TestReflection(t *testing.T) {
 		{name: "another function breaks the import", fails: true, files: files{
 			"m.py": "def other(x=TYPO): pass\ndef run(context): return {}\n",
 		}, edits: []edit{{"m.py", "TYPO", "None", "m.py changed"}}},
+		{name: "a crash in a function that a library found", fails: true, files: files{
+			"$SITE/library.py": library, "m.py": "import library, os\ndef hidden(): os._exit(1)\ndef run(context): library.find('hidden')()\n",
+		}, edits: []edit{{"m.py", "(1)", "(2)", "m.py changed"}}},
+		{name: "a crash in what a package imports", fails: true, files: files{
+			"m.py": "import outer\ndef run(context): return {}\n", "$SITE/outer.py": "import inner.core\n",
+			"$SITE/inner/__init__.py": "", "$SITE/inner/core.py": "import os\nos.kill(os.getpid(), 9)\n",
+		}, edits: []edit{{"$SITE/inner/core.py", "9", "0", "inner changed"}, {"$SITE/unrelated.py", "", "", ""}}},
+		{name: "a crash after a late import", fails: true, files: files{
+			"m.py": "def run(context):\n    import late\n    late.f()\n", "$SITE/late.py": "import os\ndef f(): os._exit(1)\n",
+		}, edits: []edit{{"$SITE/late.py", "1", "2", "late changed"}}},
 		{name: "a failure is its own function's", fails: true, files: files{
 			"m.py": "def other(): return 111\ndef run(context): return typo\n",
 		}, edits: []edit{{"m.py", "111", "112", ""}}},

@@ -23,9 +23,9 @@ import (
 const (
 	sawFile    = "file"    // read, or tried to, outside the working folder
 	sawLibrary = "library" // a mapped shared library
-	sawAbsent  = "absent"  // missed in the working folder; with the name "folder", as one to list
+	sawAbsent  = "absent"  // missed in the working folder; with the name "folder", "entries" or "pattern", perhaps in a listing
 	sawModule  = "module"  // a missed import, as a path without its suffix
-	sawCode    = "code"    // a source whose tripwire went off
+	sawCode    = "code"    // a source whose tripwire went off; with the name "values", only those
 	sawText    = "text"    // a source that was read as text, comments and all
 )
 
@@ -35,10 +35,12 @@ const (
 	outsideUse        = "file"            // by its absolute path, which the code itself must hold
 	projectUse        = "project file"    // read where it is, rather than in the snapshot
 	codeUse           = "code"            // all the code in a source; its language knows the digest
+	valuesUse         = "values"          // the constants and classes in a source; likewise
 	textUse           = "text"            // the bytes of a source
 	unlistedUse       = "unlisted file"   // not in the snapshot; the digest says whether the project has it
 	unlistedFolderUse = "unlisted folder" // likewise
 	unlistedModuleUse = "unlisted module" // likewise
+	unlistedMatchUse  = "unlisted match"  // likewise, for what a pattern matches
 )
 
 // Footprint returns what a result depends on beyond its key, given what its worker was seen to load.
@@ -114,6 +116,8 @@ func (p *Program) snapshotUses(seen protocol.Observation) []record.Use {
 	switch {
 	case !fs.ValidPath(seen.Path) || p.isOutput(seen.Path):
 		return nil
+	case seen.Kind == sawCode && seen.Name == "values" && listed:
+		use.Kind = valuesUse
 	case seen.Kind == sawCode && listed:
 		use.Kind = codeUse
 	case seen.Kind == sawText && listed:
@@ -122,6 +126,16 @@ func (p *Program) snapshotUses(seen protocol.Observation) []record.Use {
 		use.Kind = unlistedModuleUse
 	case seen.Kind == sawAbsent && seen.Name == "folder":
 		use.Kind = unlistedFolderUse
+	case seen.Kind == sawAbsent && seen.Name == "entries":
+		if !p.holdsIn(seen.Path) { // The worker made the folder.
+			return nil
+		}
+		use = record.Use{Kind: unlistedMatchUse, Name: seen.Path + "/*"}
+	case seen.Kind == sawAbsent && seen.Name == "pattern":
+		if strings.Trim(seen.Path, "*/") == "" { // Nobody means the whole project, manifest and all.
+			return nil
+		}
+		use.Kind = unlistedMatchUse
 	case seen.Kind == sawAbsent && !listed:
 		use.Kind = unlistedUse
 	default:
@@ -163,7 +177,7 @@ func (p *Program) state(ctx context.Context, view *source.View, use record.Use) 
 		return view.FileState(p.project.Abs(use.Name))
 	case textUse:
 		return source.State{Digest: p.files[use.Name].Digest}, nil
-	case unlistedUse, unlistedFolderUse, unlistedModuleUse:
+	case unlistedUse, unlistedFolderUse, unlistedModuleUse, unlistedMatchUse:
 		if len(p.omitted(use)) > 0 {
 			return source.State{Digest: graph.Sum([]byte("unlisted"))}, nil
 		}

@@ -44,7 +44,7 @@ func TestPackages(t *testing.T) {
 			{"$SITE/pkg/idle.py", "1", "2", ""},
 			{"$SITE/unrelated.py", "", "", ""},
 			{"$SITE/unrelated.pth", "", "$HOME\n", ""},
-			{"pkg.py", "", "X = 2\n", "code pkg.py"},
+			{"pkg.py", "", "X = 2\n", "code pkg.py; code pkg.py:X"},
 			{"$SITE/sitecustomize.py", "", "", "sitecustomize is now installed"},
 		}},
 		{name: "an editable install with a hook", files: files{
@@ -62,7 +62,7 @@ func TestPackages(t *testing.T) {
 			"src/pkg/__init__.py": "X = open(__path__[0] + '/x.txt').read()\n", "src/pkg/x.txt": "1",
 		}, edits: []edit{{"src/pkg/x.txt", "1", "2", "pkg changed"}}},
 		{name: "the project is an editable install", files: files{
-			"m.py": "import near\n" + importsPackage, "$SITE/pkg.pth": "$ROOT\n", "near.py": "N = 1\n",
+			"m.py": "import near\n" + importsPackage, "$SITE/pkg.pth": "$ROOT\n", "near.py": "N = abs(1)\n",
 			"pkg/__init__.py": "X = open(__path__[0] + '/x.txt').read()\n", "pkg/x.txt": "1",
 		}, edits: []edit{{"pkg/x.txt", "1", "2", "pkg changed"}, {"near.py", "1", "2", "code near.py"}}},
 		{name: "a namespace package", files: files{

@@ -19,25 +19,28 @@ import (
 func TestUnlistedFilesFail(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ statement, entry string }{
-		"opened":           {"open('data/x.txt')", "data/x.txt"},
-		"swallowed":        {"with contextlib.suppress(OSError): open('data/x.txt')", "data/x.txt"},
-		"tested for":       {"pathlib.Path(__file__).with_name('data').joinpath('x.txt').exists()", "data/x.txt"},
-		"by its real path": {"open('$ROOT/data/x.txt')", "data/x.txt"},
-		"in a folder":      {"list(os.walk('data'))", "data"},
-		"by native code":   {"subprocess.run(['cat', 'data/x.txt'], check=True)", "data/x.txt"},
-		"a computed name":  {"with contextlib.suppress(ImportError): __import__(''.join('extra'))", "extra.py"},
+		"opened":            {"open('data/x.txt')", "data/x.txt"},
+		"swallowed":         {"with contextlib.suppress(OSError): open('data/x.txt')", "data/x.txt"},
+		"tested for":        {"pathlib.Path(__file__).with_name('data').joinpath('x.txt').exists()", "data/x.txt"},
+		"by its real path":  {"open('$ROOT/data/x.txt')", "data/x.txt"},
+		"in a folder":       {"list(os.walk('data'))", "data"},
+		"by a pattern":      {"import lib.a; glob.glob('lib/*.py')", "lib/*.py"},
+		"by a deep pattern": {"list(pathlib.Path(__file__).parent.rglob('x.*'))", `"**/x.*"`},
+		"beside a module":   {"import lib.a; os.listdir('lib')", "lib/*"},
+		"by native code":    {"subprocess.run(['cat', 'data/x.txt'], check=True)", "data/x.txt"},
+		"a computed name":   {"with contextlib.suppress(ImportError): __import__(''.join('extra'))", "extra.py"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t, files{
-				"m.py":       "import contextlib, os, pathlib, subprocess\ndef run(context):\n    " + c.statement + "\n    return {}\n",
-				"data/x.txt": "1", "extra.py": "", "listed.txt": "",
+				"m.py":       "import contextlib, glob, os, pathlib, subprocess\ndef run(context):\n    " + c.statement + "\n    return {}\n",
+				"data/x.txt": "1", "extra.py": "", "listed.txt": "", "lib/a.py": "", "lib/b.py": "",
 			})
 			b.worker.Sources = []string{"l*.txt"}
 			if failure, want := b.run().failure, "sources: [l*.txt, "+c.entry+"]"; failure == nil || !strings.HasSuffix(failure.Message, want) {
 				t.Fatalf("the failure is %+v, want %q", failure, want)
 			}
-			b.worker.Sources = append(b.worker.Sources, c.entry)
+			b.worker.Sources = append(b.worker.Sources, strings.Trim(c.entry, `"`))
 			b.expect(b.succeed(), "")
 		})
 	}
@@ -48,6 +51,9 @@ func TestSources(t *testing.T) {
 		{name: "a file that may come", files: files{
 			"m.py": "import os\ndef run(context): return {'x': os.path.exists('settings.txt')}\n",
 		}, edits: []edit{{"settings.txt", "", "", "settings.txt is now in the project"}, {"notes.txt", "", "", ""}}},
+		{name: "a match that may come", sources: []string{"a.txt"}, files: files{
+			"m.py": "import glob, os\ndef run(context): return {'x': glob.glob('*.txt') + os.listdir() + glob.glob('*')}\n", "a.txt": "", "notes.md": "",
+		}, edits: []edit{{"b.txt", "", "", "*.txt now matches a file that is not in sources"}, {"more.md", "", "", ""}}},
 		{name: "its own scratch files", files: files{
 			"m.py": "import os, shutil\ndef run(context):\n    os.makedirs('out/data')\n    open('x.txt', 'w').close()\n    open('x.txt')\n" +
 				"    shutil.rmtree('out')\n    return {}\n",

@@ -71,7 +71,8 @@ func (c *pythonCode) launch(ctx context.Context, launch *worker.Program) error {
 	launch.Argv, launch.Callbacks = c.environment.Command(argv, sdkFolder), c.wireCallbacks()
 	launch.Mounts = append(append(launch.Mounts, sdkFolder), mounts...)
 	launch.Tracking, err = json.Marshal(map[string]any{
-		"project": c.project.Root, "ignore": append([]string{c.resolver.cache.Scratch()}, c.project.Ignore...), "dormant": c.code.Dormant,
+		"project": c.project.Root, "ignore": append([]string{c.resolver.cache.Scratch()}, c.project.Ignore...),
+		"dormant": c.code.Dormant, "dormant_values": c.code.DormantValues,
 	})
 	return err
 }
@@ -86,6 +87,8 @@ func (c *pythonCode) state(ctx context.Context, view *source.View, use record.Us
 		return c.interpreter.Package(ctx, view, use.Name, use.Members)
 	case python.DataUse:
 		return c.interpreter.Data(view, use.Name)
+	case valuesUse:
+		return source.State{Digest: c.code.Values(use.Name)}, nil
 	case codeUse:
 		return source.State{Digest: c.code.Whole(use.Name)}, nil
 	default:

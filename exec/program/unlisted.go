@@ -22,6 +22,8 @@ func (p *Program) omitted(use record.Use) []string {
 	switch {
 	case use.Kind == unlistedUse && isFile, use.Kind == unlistedFolderUse && isFolder && len(p.project.Match(use.Name)) > 0:
 		return []string{use.Name}
+	case use.Kind == unlistedMatchUse && slices.ContainsFunc(p.project.Match(use.Name), p.lacks):
+		return []string{use.Name}
 	case use.Kind == unlistedModuleUse:
 		return slices.DeleteFunc(p.language.moduleFiles(use.Name), p.holds)
 	default:
@@ -32,6 +34,17 @@ func (p *Program) omitted(use record.Use) []string {
 func (p *Program) holds(file string) bool {
 	_, held := p.files[file]
 	return held
+}
+
+func (p *Program) lacks(file string) bool { return !p.holds(file) && !p.isOutput(file) }
+
+func (p *Program) holdsIn(folder string) bool {
+	for file := range p.files {
+		if strings.HasPrefix(file, folder+"/") {
+			return true
+		}
+	}
+	return false
 }
 
 // Amend adds to a worker's failure the `sources:` line that would give it the

@@ -100,6 +100,9 @@ func (v *visit) dismiss(ctx context.Context, err error, reuse bool) {
 		p.kill(ctx)
 	}
 	v.outcome.Log, v.outcome.Observed = p.log.cut(), s.observed
+	if !inStep(err) {
+		v.outcome.Observed = v.pool.observations.extend(s.observed, []protocol.Observation{protocol.Unreported})
+	}
 	if !reuse {
 		v.vacate()
 	}

@@ -67,6 +67,10 @@ type Exclusion struct {
 	Message string `json:"message"`
 }
 
+// Unreported is what the engine itself observes of a worker that ended with no
+// answer, and so may have loaded more than it told.
+var Unreported = Observation{Kind: "unreported"}
+
 // An Observation is one thing that a worker loaded, or looked for and missed.
 // The kinds are agreed between an SDK and the engine's tracking of its language.
 type Observation struct {

@@ -19,6 +19,8 @@ type Code struct {
 	Warnings diag.List
 	// Dormant lists, by file, the functions that Parts leave out. The worker sets a tripwire on each.
 	Dormant map[string][]string
+	// DormantValues does so for constants, classes and decorated functions.
+	DormantValues map[string][]string
 	// Outside lists the top-level modules that it imports from beyond the project.
 	Outside []string
 
@@ -41,6 +43,7 @@ func (in *Interpreter) Trace(ctx context.Context, callbacks []manifest.Callback,
 		t := &tracer{
 			ctx: ctx, in: in, entries: entries, folders: folders,
 			modules: map[string]*module{}, visited: map[string]bool{}, outside: map[string]bool{}, yielding: map[string]bool{},
+			words: map[string]bool{},
 		}
 		if len(callbacks) == 0 {
 			t.sees = allFiles // Only a worker that the SDK loads has tripwires.
@@ -57,7 +60,10 @@ func (in *Interpreter) Trace(ctx context.Context, callbacks []manifest.Callback,
 }
 
 func (t *tracer) code() *Code {
-	code := &Code{Dormant: map[string][]string{}, Outside: slices.Sorted(maps.Keys(t.outside)), folders: t.folders, modules: t.modules}
+	code := &Code{
+		Dormant: map[string][]string{}, DormantValues: map[string][]string{},
+		Outside: slices.Sorted(maps.Keys(t.outside)), folders: t.folders, modules: t.modules,
+	}
 	add := func(name, value string) {
 		code.Parts = append(code.Parts, graph.Part{Name: "code " + name, Value: value})
 	}
@@ -76,7 +82,11 @@ func (t *tracer) code() *Code {
 					add(file+":"+name, m.outline.Functions[name].Digest)
 					continue
 				}
-				code.Dormant[file] = append(code.Dormant[file], name)
+				dormant := code.Dormant
+				if m.outline.Functions[name].Value {
+					dormant = code.DormantValues
+				}
+				dormant[file] = append(dormant[file], name)
 				if m.imported[name] {
 					add(file+":"+name, "defined")
 				}
@@ -102,6 +112,15 @@ func (c *Code) Whole(file string) graph.Digest {
 	default:
 		return graph.Sum([]byte(m.outline.Whole))
 	}
+}
+
+// Values returns the digest of the dormant values in a file.
+func (c *Code) Values(file string) graph.Digest {
+	key := graph.Key{}.With("values")
+	for _, name := range c.DormantValues[file] {
+		key = key.With(c.modules[file].outline.Functions[name].Digest)
+	}
+	return graph.Digest(key)
 }
 
 // provides reports whether a top-level module comes from the snapshot.

@@ -36,8 +36,8 @@ func (in *Interpreter) Attribute(ctx context.Context, code *Code, observations [
 			rest = append(rest, seen)
 		}
 	}
-	if slices.Contains(observations, protocol.Observation{Kind: "child"}) {
-		if err := a.startedPython(ctx, code); err != nil {
+	if slices.Contains(observations, protocol.Observation{Kind: "child"}) || slices.Contains(observations, protocol.Unreported) {
+		if err := a.unwatched(ctx, code); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -81,9 +81,9 @@ func (a *attribution) imported(ctx context.Context, name string, inSnapshot bool
 	return nil
 }
 
-// startedPython covers another interpreter, which nothing watches: it may load
-// any part of the packages that the worker loaded or that its code names.
-func (a *attribution) startedPython(ctx context.Context, code *Code) error {
+// unwatched covers another interpreter, and a worker that died before its report: either
+// may have loaded any part of the packages that the worker loaded or that its code names.
+func (a *attribution) unwatched(ctx context.Context, code *Code) error {
 	for _, name := range code.Outside {
 		if err := a.imported(ctx, name, false); err != nil {
 			return err

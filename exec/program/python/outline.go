@@ -16,8 +16,9 @@ const outlineSpace = "python-outline/1"
 // An outline is what _analyze.py makes of one file. Its digests leave out comments and layout.
 type outline struct {
 	Whole string `json:"whole"`
-	// Top is all that runs on import: everything but the plain functions and Script.
-	Top       unit            `json:"top"`
+	// Top is all that runs on import: everything but Functions and Script.
+	Top unit `json:"top"`
+	// Functions are the definitions that do nothing but bind a name.
 	Functions map[string]unit `json:"functions"`
 	// Script is what runs only under `if __name__ == "__main__"`.
 	Script unit `json:"script"`
@@ -42,8 +43,11 @@ func (o *outline) imports(name string) bool {
 
 // A unit is code that is keyed as one piece.
 type unit struct {
-	Digest  string        `json:"digest"`
-	Names   []string      `json:"names"` // global names with their attributes, as in "np.linalg.solve"
+	Digest string   `json:"digest"`
+	Names  []string `json:"names"` // global names with their attributes, as in "np.linalg.solve"
+	Words  []string `json:"words"` // all names and attributes, also those in strings
+	// Value marks a constant, a class or a decorated function.
+	Value   bool          `json:"value"`
 	Imports []importation `json:"imports"`
 	Folders [][]string    `json:"folders"` // the strings in each call that extends sys.path
 	Sees    sight         `json:"sees"`

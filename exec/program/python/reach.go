@@ -31,6 +31,7 @@ type tracer struct {
 
 	modules  map[string]*module
 	visited  map[string]bool
+	words    map[string]bool
 	outside  map[string]bool
 	yielding map[string]bool
 	sees     sight
@@ -53,10 +54,23 @@ func (t *tracer) trace(callbacks []manifest.Callback, scripts []string) {
 		t.keepAll(m)
 		t.follow(m, m.outline.Script)
 	}
-	for done := 0; t.sees >= allFiles && done < len(t.modules); {
-		done = len(t.modules)
+	progress := func() int { return len(t.modules) + len(t.words) + int(t.sees) }
+	for done := 0; done < progress(); {
+		done = progress()
 		for _, m := range t.modules {
-			t.keepAll(m)
+			t.keepMentioned(m)
+		}
+	}
+}
+
+// keepMentioned keeps a value wherever its name occurs, so that its tripwire, which is no perfect likeness, is seldom met.
+func (t *tracer) keepMentioned(m *module) {
+	if t.sees >= allFiles {
+		t.keepAll(m)
+	}
+	for name, definition := range m.outline.Functions {
+		if definition.Value && t.words[name] {
+			t.keep(m, name)
 		}
 	}
 }
@@ -87,6 +101,9 @@ func (t *tracer) parse(relative string) (graph.File, *outline) {
 // follow takes in what a piece of a module imports and names.
 func (t *tracer) follow(m *module, code unit) {
 	t.sees = max(t.sees, code.Sees)
+	for _, word := range code.Words {
+		t.words[word] = true
+	}
 	for _, words := range code.Folders {
 		t.extendPath(m, words)
 	}

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 import warnings
 from hashlib import sha256
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any, Union
 
     Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
@@ -31,6 +32,12 @@ _SIGHT = {
     **dict.fromkeys(("getsource", "getsourcelines", "findsource", "getcomments", "linecache"), _ALL_TEXT),
     **dict.fromkeys(("co_firstlineno", "f_lineno"), _ALL_TEXT),
 }
+# These wrap what they decorate and leave no other trace. Given a signature, Numba would compile at once.
+_INERT_DECORATORS = (
+    *("builtins.property", "builtins.staticmethod", "builtins.classmethod", "dataclasses.dataclass"),
+    *("functools.cache", "functools.lru_cache", "functools.cached_property", "contextlib.contextmanager"),
+    *("numba.jit", "numba.njit", "jax.jit"),
+)
 _IMPORTERS = ("import_module", "__import__")
 
 
@@ -53,12 +60,18 @@ def _outline(module: ast.Module) -> dict[str, Any]:
     top: list[ast.stmt] = []
     script: list[ast.stmt] = []
     functions = {}
+    defaults: list[ast.AST] = []
+    decorators = _inert_decorators(module, bindings)
     for statement in module.body:
-        if isinstance(statement, _FUNCTIONS) and _is_plain(statement) and bindings.count(statement.name) == 1:
-            # Where a function stands matters only if it takes a value from, or hides, another binding.
-            placed = "*" in bindings or hasattr(builtins, statement.name) or _has_named_default(statement)
+        name = _defined(statement, decorators)
+        if name and bindings.count(name) == 1 and not (name.startswith("__") and name.endswith("__")):
+            own = _named_defaults(statement)
+            defaults += own
+            # Where a definition stands matters only if it takes a value from, or hides, another binding.
+            placed = "*" in bindings or hasattr(builtins, name) or own
             digest = _digest([statement], str(len(top)) if placed else "")
-            functions[statement.name] = _unit([statement], digest)
+            is_value = not isinstance(statement, _FUNCTIONS) or bool(statement.decorator_list)
+            functions[name] = {**_unit([statement], digest), "value": is_value}
         elif isinstance(statement, ast.If) and _is_main_guard(statement.test):
             script += statement.body
             top += statement.orelse
@@ -66,7 +79,7 @@ def _outline(module: ast.Module) -> dict[str, Any]:
             top.append(statement)
     return {
         "whole": _digest(module.body),
-        "top": _unit(top, _digest(top)),
+        "top": {**_unit(top, _digest(top)), "words": _words([*top, *defaults])},
         "script": _unit(script, ""),
         "functions": functions,
     }
@@ -76,17 +89,99 @@ def _digest(statements: list[ast.stmt], salt: str = "") -> str:
     return sha256("\n".join([salt, *map(ast.dump, statements)]).encode()).hexdigest()
 
 
-def _is_plain(function: Function) -> bool:
-    """Say whether defining a function does nothing but bind its name."""
-    if function.decorator_list or function.name.startswith("__") and function.name.endswith("__"):
+def _defined(statement: ast.stmt, decorators: set[str]) -> str:
+    """Return the name that a statement binds, if it does nothing else."""
+    if isinstance(statement, (ast.Assign, ast.AnnAssign)):
+        targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+        value = statement.value
+        # Nothing can stand in for None, True or False, which are told by their identity.
+        if (
+            len(targets) > 1
+            or not value
+            or not _is_literal(value)
+            or isinstance(ast.literal_eval(value), (bool, type(None)))
+        ):
+            return ""
+        return targets[0].id if isinstance(targets[0], ast.Name) and _has_no_effect(statement) else ""
+    if not isinstance(statement, (*_FUNCTIONS, ast.ClassDef)):
+        return ""
+    if not all(_is_inert(decorator, decorators) for decorator in statement.decorator_list):
+        return ""
+    if isinstance(statement, ast.ClassDef):  # A base class or a metaclass may keep a register.
+        inert = not (statement.bases or statement.keywords) and all(
+            _is_member(part, decorators) for part in statement.body
+        )
+    else:
+        inert = all(map(_has_no_effect, filter(None, [statement.args, statement.returns])))
+    return statement.name if inert else ""
+
+
+def _is_member(statement: ast.stmt, decorators: set[str]) -> bool:
+    """Say whether a statement in a class does nothing but define a method or a field."""
+    if isinstance(statement, (ast.Assign, ast.AnnAssign, ast.Expr)):
+        stores = [node for node in ast.walk(statement) if isinstance(getattr(node, "ctx", None), ast.Store)]
+        literal = not statement.value or _is_literal(statement.value)
+        return literal and _has_no_effect(statement) and all(isinstance(node, ast.Name) for node in stores)
+    return isinstance(statement, ast.Pass) or bool(_defined(statement, decorators))
+
+
+def _is_literal(node: ast.expr) -> bool:
+    try:
+        ast.literal_eval(node)
+    except (ValueError, TypeError):
         return False
-    header = [function.args, *filter(None, [function.returns])]
-    return not any(isinstance(node, _EFFECTS) for part in header for node in _same_scope(part, _FUNCTIONS))
+    return True
 
 
-def _has_named_default(function: Function) -> bool:
-    defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
-    return any(isinstance(node, ast.Name) for default in defaults for node in ast.walk(default))
+def _has_no_effect(node: ast.AST) -> bool:
+    return not any(isinstance(part, _EFFECTS) for part in _same_scope(node, _FUNCTIONS))
+
+
+def _inert_decorators(module: ast.Module, bindings: list[str]) -> set[str]:
+    """Return the spellings that this file has for them."""
+    origins = {} if "*" in bindings else {name: f"builtins.{name}" for name in vars(builtins) if name not in bindings}
+    for statement in module.body:
+        if isinstance(statement, ast.Import) or isinstance(statement, ast.ImportFrom) and not statement.level:
+            prefix = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
+            for alias in statement.names:
+                if bindings.count(alias.asname or alias.name) == 1:
+                    origins[alias.asname or alias.name] = prefix + alias.name
+    return {
+        name + known[len(origin) :]
+        for name, origin in origins.items()
+        for known in _INERT_DECORATORS
+        if (known + ".").startswith(origin + ".")
+    }
+
+
+def _is_inert(decorator: ast.expr, decorators: set[str]) -> bool:
+    if isinstance(decorator, ast.Call):
+        if decorator.args or not all(_is_literal(option.value) for option in decorator.keywords):
+            return False
+        decorator = decorator.func
+    return ".".join(_chain(decorator)) in decorators
+
+
+def _named_defaults(statement: ast.stmt) -> list[ast.AST]:
+    """Return the defaults that take a value from a name as the statement runs."""
+    signatures = [node for node in ast.walk(statement) if isinstance(node, ast.arguments)]
+    defaults = [default for node in signatures for default in (*node.defaults, *node.kw_defaults) if default]
+    return [default for default in defaults if any(isinstance(node, ast.Name) for node in ast.walk(default))]
+
+
+def _words(nodes: Iterable[ast.AST]) -> list[str]:
+    """Return every name that code reads or holds in a string, by which it might come at a value."""
+    words = set()
+    for node in (part for root in nodes for part in ast.walk(root)):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            words.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            words.add(node.attr)
+        elif isinstance(node, ast.alias) and node.asname:
+            words.add(node.name)
+        else:
+            words.update(re.findall(r"[^\W\d]\w*", _text(node)))
+    return sorted(words)
 
 
 def _is_main_guard(test: ast.expr) -> bool:
@@ -153,6 +248,7 @@ def _unit(statements: list[ast.stmt], digest: str) -> dict[str, Any]:
     return {
         "digest": digest,
         "names": sorted(references.names),
+        "words": _words(statements),
         "imports": references.imports,
         "folders": references.folders,
         "sees": references.sees,

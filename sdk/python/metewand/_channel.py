@@ -61,6 +61,10 @@ class Channel:
         if self.stray:
             self.exit(0)
         _flush()
+        self.interject(frame)
+
+    def interject(self, frame: str) -> None:
+        """Write one frame, whatever the user's code is doing with the log."""
         data = (frame + "\n").encode("utf-8", "replace")
         try:
             written = os.write(self._replies, data)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
+from _thread import get_ident
 
-from ._observe_code import Tripwires, distrust_stale_bytecode
+from ._observe_code import distrust_stale_bytecode
+from ._observe_dormant import Tripwires
 from ._observe_files import Files
 from ._observe_libraries import Libraries
 from ._observe_notes import Notes, is_ours
@@ -23,14 +25,19 @@ _SPAWNERS = (".popen_spawn_posix", ".popen_forkserver", ".popen_loky_posix")
 
 
 class Observer:
-    """Made once, before any of the user's code runs. ``root`` is the working folder."""
+    """Made once, before any of the user's code runs. ``root`` is the working folder.
 
-    def __init__(self, root: str, settings: dict[str, Any]) -> None:
+    ``tell`` sends an observation at once, for what must be known even if the process never answers.
+    """
+
+    def __init__(self, root: str, settings: dict[str, Any], tell: Callable[[dict[str, str]], None]) -> None:
         self._notes = notes = Notes(root)
         self._files = Files(notes, settings.get("project", ""), settings.get("ignore", ()))
         self._libraries = Libraries(notes)
-        self._tripwires = Tripwires(notes, settings.get("dormant") or {})
+        self._tripwires = Tripwires(notes, settings.get("dormant") or {}, settings.get("dormant_values") or {})
+        self._peekers: set[int] = set()
         self._note_start_up()
+        notes.tell = tell
         distrust_stale_bytecode(self._files.loaded)
         finders: list[Any] = sys.meta_path
         finders.insert(0, _FirstFinder(notes))
@@ -41,7 +48,12 @@ class Observer:
                 "os.listdir": self._files.listed,
                 "os.scandir": self._files.listed,
                 "sqlite3.connect": self._files.connected,
+                "glob.glob/2" if sys.version_info >= (3, 10) else "glob.glob": self._files.globbed,
+                "pathlib.Path.glob": lambda arguments: self._files.matched(*arguments),
+                "pathlib.Path.rglob": lambda arguments: self._files.matched(arguments[0], f"**/{arguments[1]}"),
                 "import": self._imported,
+                "sys._getframe": self._peeking,
+                "pickle.find_class": self._unpickling,
                 "ctypes.dlopen": self._libraries.opened,
                 "os.fork": self._forking,
                 **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"), self._starting),
@@ -49,7 +61,7 @@ class Observer:
         )
 
     def compile(self, relative: str, source: bytes, filename: str) -> CodeType:
-        """Compile a file of the project, with a tripwire on each function that the key leaves out."""
+        """Compile a file of the project, with a tripwire on each definition that the key leaves out."""
         return self._tripwires.compile(relative, source, filename)
 
     def failed(self, error: BaseException) -> None:
@@ -79,6 +91,20 @@ class Observer:
         if extension := arguments[1]:
             self._files.loaded(os.fspath(extension))
             self._libraries.opened(arguments)
+
+    def _peeking(self, _: tuple[Any, ...]) -> None:
+        """Formula and query languages look for names in their callers' frames."""
+        if self._tripwires.revealed or get_ident() in self._peekers:
+            return
+        self._peekers.add(get_ident())  # Asking who asks raises this event again.
+        try:
+            if self._files.library_peeks():
+                self._tripwires.reveal()
+        finally:
+            self._peekers.discard(get_ident())
+
+    def _unpickling(self, arguments: tuple[Any, ...]) -> None:
+        self._tripwires.wanted(arguments[1].partition(".")[0])
 
     def _forking(self, _: tuple[Any, ...]) -> None:
         if not is_ours(sys._getframe(2)):

@@ -92,8 +92,38 @@ class Files:
         if path.startswith(self._root):
             if not self._access(path, os.F_OK):
                 self._notes.add("absent", "folder", path)
+            elif not _is_matching(caller) and self._is_project(self._beyond_standard(caller)):
+                self._notes.add("absent", "entries", path)
         elif not (path + os.sep).startswith((self._root, *self._ignored)) and not self._is_standard(path + os.sep):
             self._notes.add("folder", path=path)
+
+    def globbed(self, arguments: tuple[Any, ...]) -> None:
+        """Handle the events of ``glob.glob``."""
+        pattern, recursive, folder, descriptor = (*arguments, None, None)[:4]
+        if descriptor is None and isinstance(pattern, (str, os.PathLike)):
+            self.matched(folder or ".", pattern if recursive else str(pattern).replace("**", "*"))
+
+    def matched(self, folder: object, pattern: object) -> None:
+        """Note a pattern that would match more in the project than in the working folder, if it has such files."""
+        path = _absolute(os.path.join(_absolute(folder), str(pattern)))
+        if path.startswith(self._root) and self._is_project(self._beyond_standard(_caller(1))):
+            from fnmatch import fnmatchcase
+
+            if not any(fnmatchcase(own, path) for own in tuple(self._written)):
+                self._notes.add("absent", "pattern", path)
+
+    def library_peeks(self) -> bool:
+        """Say whether the frame that is being asked for goes to a library that the project's code has called."""
+        frame = _caller(4)
+        if frame and frame.f_globals.get("__name__") == "inspect":
+            frame = self._beyond_standard(frame)
+        if not frame or is_ours(frame) or self._beyond_standard(frame) is not frame:
+            return False
+        while frame and not self._is_project(frame):
+            if frame.f_code.co_name == "<module>" and not frame.f_code.co_filename.startswith("<"):
+                return False  # It is only being imported.
+            frame = frame.f_back
+        return frame is not None
 
     def tracked(self, notes: list[Note]) -> list[dict[str, str]]:
         """Make observations of notes, less those of files that belong neither to the project nor to a package."""
@@ -206,6 +236,11 @@ def _caller(depth: int) -> FrameType | None:
     while frame and frame.f_code.co_filename == __file__:
         frame = frame.f_back
     return frame
+
+
+def _is_matching(frame: FrameType) -> bool:
+    """Say whether a folder is being listed for a pattern, which has an event of its own."""
+    return frame.f_code.co_name != "iterdir" and frame.f_globals.get("__name__", "").startswith(("glob", "pathlib"))
 
 
 def _is_quoting(frame: FrameType | None) -> bool:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import marshal
 import os
 import sys
+from _thread import get_ident
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
 
     Note = tuple[str, str, str]  # kind, name, path
 
 SDK = os.path.dirname(os.path.abspath(__file__)) + os.sep
+_STANDARD: frozenset[str] = getattr(sys, "stdlib_module_names", frozenset())
 
 
 def is_ours(frame: FrameType) -> bool:
@@ -25,6 +28,8 @@ class Notes:
 
     def __init__(self, root: str) -> None:
         self.root = os.path.join(root, "")
+        self.tell: Callable[[dict[str, str]], None] | None = None
+        self._thread = get_ident()
         self._seen: set[Note] = set()
         self._new: list[Note] = []
         # Processes that the user's code forks never report, so they write their notes here.
@@ -38,7 +43,12 @@ class Notes:
         if note in self._seen:
             return
         self._seen.add(note)
-        self._new.append(note)
+        # A crash or a timeout must depend on these too. They are few, and only one thread may write frames.
+        urgent = kind in ("code", "text") or kind == "import" and name not in _STANDARD
+        if urgent and self.tell and get_ident() == self._thread and (name + path).isascii():
+            self.tell({"kind": kind, "name": name, "path": note[2]})
+        else:
+            self._new.append(note)
         if self._owner and self._owner != os.getpid():
             try:
                 os.write(self._shared, marshal.dumps(note).hex().encode() + b"\n")

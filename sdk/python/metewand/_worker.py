@@ -59,7 +59,7 @@ class Worker:
         self._channel = channel
         self._root = os.getcwd()
         self._project_folder: str = tracking.get("project", "")
-        self._observer = Observer(self._root, tracking)
+        self._observer = Observer(self._root, tracking, self._tell)
         self._randomness = Randomness()
         self._template = Template(channel, self._randomness)
         self._rehearsed = False
@@ -159,6 +159,10 @@ class Worker:
         for frame in recorder.frames() if recorder else ():
             self._channel.send(frame)
         self._channel.send('{"type":"done"}')
+
+    def _tell(self, observation: dict[str, str]) -> None:
+        if not self._channel.stray:
+            self._channel.interject(dump({"type": "observed", "observations": [observation]}))
 
     def _report(self) -> None:
         if self._observer.pending():
