@@ -12,6 +12,7 @@ import (
 	"metewand/exec/program"
 	"metewand/graph"
 	"metewand/rules/action"
+	"metewand/rules/diag"
 	"metewand/rules/manifest"
 	"metewand/rules/record"
 )
@@ -69,12 +70,17 @@ type cast struct {
 func newCast(ctx context.Context, b *builder) *cast {
 	return &cast{
 		b: b, lasting: context.WithoutCancel(ctx), roles: map[action.Role]*role{}, rules: map[ruleName]*rule{},
-		resolver: program.NewResolver(program.Options{Root: b.Root, Cache: b.cache, Ignore: []string{b.OutputDir}, Environ: os.Environ()}),
+		resolver: program.NewResolver(program.Options{
+			Root: b.Root, Cache: b.cache, Ignore: []string{b.OutputDir}, Environ: os.Environ(), Locked: b.Locked, Report: b.progress.diagnose,
+		}),
 	}
 }
 
 // resolve finds the code and the environment of those parts that it has not yet.
 func (c *cast) resolve(ctx context.Context, parts ...part) error {
+	if err := c.refuseUnlockable(parts); err != nil {
+		return err
+	}
 	resolving, ctx := errgroup.WithContext(ctx)
 	for _, p := range parts {
 		if c.role(p.role()) != nil {
@@ -96,6 +102,18 @@ func (c *cast) resolve(ctx context.Context, parts ...part) error {
 		})
 	}
 	return resolving.Wait()
+}
+
+// refuseUnlockable holds --locked to its promise for every method. Other workers
+// make no claim: their outputs are known by content.
+func (c *cast) refuseUnlockable(parts []part) error {
+	var refusals diag.List
+	for _, p := range parts {
+		if c.b.Locked && p.kind == record.Execute && p.worker.Environment.Kind == manifest.Local {
+			refusals = append(refusals, program.Unlockable(diag.Error, p.subject, p.worker))
+		}
+	}
+	return refusals.Sorted().Err()
 }
 
 // add returns the role of that name, which is r unless there was one.
@@ -136,7 +154,7 @@ func (c *cast) changed() bool {
 	c.mu.Lock()
 	roles := slices.Collect(maps.Values(c.roles))
 	c.mu.Unlock()
-	return slices.ContainsFunc(roles, (*role).changedSinceRun)
+	return slices.ContainsFunc(roles, (*role).changedSinceRun) || c.resolver.Altered()
 }
 
 // staleMarks lists what has changed among the footprints that some marks cite.

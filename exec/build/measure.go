@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"metewand/exec/worker"
+	"metewand/rules/manifest"
 	"metewand/rules/record"
 )
 
@@ -95,23 +98,27 @@ func (e *experiment) takeMeasurement(c *candidate, measured *record.Action, outc
 }
 
 // guarantee returns the strongest claim that a measurement has earned. Where
-// the manifest aims higher, it also says what is missing.
+// the manifest aims higher than development, it also says what is missing.
 func (e *experiment) guarantee(c *candidate, m *record.Measurement) (record.Guarantee, []string) {
-	program := c.execute.role.program
-	missing := slices.Clip(e.policy.Unenforced)
-	if !program.Locked {
-		if e.policy.Isolated() {
-			missing = append(missing, "the environment is not locked")
+	method, sandboxed := c.execute.role, e.policy.Isolation == manifest.IsolationSandbox
+	missing := slices.Clone(e.policy.Unenforced)
+	for _, name := range slices.Sorted(maps.Keys(m.Controls)) {
+		// A worker can turn out unfit for what the machine could do.
+		if !m.Controls[name].Enforced && e.policy.Controls[name].Enforced {
+			missing = append(missing, strings.ReplaceAll(name, "_", "-")+": it could not be applied to this worker")
 		}
+	}
+	switch locked := method.program.Locked; {
+	case !locked && method.worker.Environment.Kind != manifest.Local:
+		return record.Development, append(missing, "the environment was not verified against metewand.lock: run `metewand lock`")
+	case !locked && sandboxed:
+		return record.Development, append(missing, "a local environment cannot be locked: use uv, pixi, renv, nix or apptainer")
+	case !locked:
 		return record.Development, missing
+	case !sandboxed:
+		return record.Locked, append(missing, "the execution policy lacks `isolation: sandbox`")
+	case len(missing) > 0 || !e.policy.Isolated():
+		return record.Locked, missing
 	}
-	for _, control := range m.Controls {
-		if !control.Enforced {
-			return record.Locked, missing
-		}
-	}
-	if e.policy.Isolated() {
-		return record.Isolated, nil
-	}
-	return record.Locked, missing
+	return record.Isolated, nil
 }

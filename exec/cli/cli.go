@@ -36,6 +36,7 @@ type grammar struct {
 	Graph   graphCommand   `cmd:"" help:"Draw the targets as DOT or Mermaid."`
 	Export  exportCommand  `cmd:"" help:"Write the rows as JSON Lines, CSV or Parquet."`
 
+	Lock    lockCommand    `cmd:"" help:"Record what each environment holds in metewand.lock."`
 	Verify  verifyCommand  `cmd:"" help:"Check every record and artifact of the evidence."`
 	GC      gcCommand      `cmd:"" name:"gc" help:"Trim the cache and remove leftovers."`
 	Archive archiveCommand `cmd:"" help:"Write the evidence as one file."`

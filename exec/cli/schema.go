@@ -29,7 +29,7 @@ func blankReports() map[string]document {
 		"init": &initReport{}, "check": &checkReport{}, "plan": &planReport{},
 		"build": &buildReport{standing: noStanding()}, "status": &statusReport{standing: noStanding()},
 		"explain": &explainReport{}, "graph": &graphReport{}, "export": &exportReport{},
-		"verify": &verifyReport{}, "gc": &gcReport{}, "archive": &shipmentReport{}, "import": &shipmentReport{},
+		"lock": &lockReport{Environments: []string{}}, "verify": &verifyReport{}, "gc": &gcReport{}, "archive": &shipmentReport{}, "import": &shipmentReport{},
 		"schema": &schemaReport{}, "completion": &completionReport{}, "version": &versionReport{}, "debug": &envelope{},
 	}
 }

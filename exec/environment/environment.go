@@ -13,6 +13,7 @@ import (
 	"metewand/cache"
 	"metewand/exec/source"
 	"metewand/graph"
+	"metewand/rules/diag"
 	"metewand/rules/manifest"
 )
 
@@ -31,12 +32,21 @@ type Request struct {
 	Project *source.Project
 	Cache   *cache.Cache
 	Host    Variables // the engine's own
+	// Locked refuses a managed environment that does not match metewand.lock.
+	Locked bool
+	// Report hears of progress and of doubts as they arise.
+	Report func(diag.Diagnostic)
 }
 
 // An Environment is ready to run workers. Most kinds start from [Local]'s and change it.
 type Environment struct {
 	// Parts enter the key of everything that runs here. They hold no path and no secret.
 	Parts []graph.Part
+	// Labels describe installed packages that footprints follow one by one. They
+	// enter the environment's identity, and the keys only of what nothing watches.
+	Labels []graph.Part
+	// Editables are the source folders of the packages that are installed for editing, by name.
+	Editables map[string]string
 	// Python and Rscript are absolute paths, or names on the PATH of Variables.
 	Python, Rscript string
 	Variables       Variables
@@ -46,6 +56,8 @@ type Environment struct {
 	// Pinned lists the folders whose content Parts vouch for. What a worker loads
 	// from them stays out of its footprint; an editable install elsewhere does not.
 	Pinned []string
+	// Altered, if set, looks at the disk afresh and reports whether anything pinned has been touched.
+	Altered func() bool
 	// Enter, if set, returns the command that runs argv in a file system of the
 	// environment's own, such as an image, with the host's shared folders at their
 	// usual paths. Parts then vouch for everything but the project's files.

@@ -41,8 +41,8 @@ func (Local) Open(_ context.Context, request Request) (*Environment, error) {
 	}
 	return &Environment{
 		Parts:     Variables(definition.Variables).Parts(),
-		Python:    anchorProgram(root, request.Host["HOME"], cmp.Or(definition.Python, "python3")),
-		Rscript:   anchorProgram(root, request.Host["HOME"], cmp.Or(definition.Rscript, "Rscript")),
+		Python:    AnchorProgram(root, request.Host["HOME"], cmp.Or(definition.Python, "python3")),
+		Rscript:   AnchorProgram(root, request.Host["HOME"], cmp.Or(definition.Rscript, "Rscript")),
 		Variables: variables,
 	}, nil
 }
@@ -66,7 +66,8 @@ func anchorList(root, list string) string {
 	return strings.Join(slices.DeleteFunc(folders, func(folder string) bool { return folder == "" }), ":")
 }
 
-func anchorProgram(root, home, program string) string {
+// AnchorProgram makes the path of a program absolute, and leaves a bare name as it is.
+func AnchorProgram(root, home, program string) string {
 	if rest, inHome := strings.CutPrefix(program, "~/"); inHome && home != "" {
 		return filepath.Join(home, rest)
 	}

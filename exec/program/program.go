@@ -86,7 +86,7 @@ func (p *Program) resolve(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return nil
+	return p.bindUnwatched()
 }
 
 func (p *Program) listedFiles() (listed []string) {
@@ -166,7 +166,13 @@ func (p *Program) identify() {
 		code = code.With(p.Compile.CodeDigest.String())
 	}
 	p.CodeDigest = graph.Digest(code)
-	fields, _ := json.Marshal(graph.Recipe{Kind: "environment", Parts: p.environmentParts}.Key()) // A key is always text.
+	software := slices.Clone(p.environmentParts)
+	for _, label := range p.environment.Labels {
+		if !slices.Contains(p.environmentParts, label) {
+			software = append(software, label)
+		}
+	}
+	fields, _ := json.Marshal(graph.Recipe{Kind: "environment", Parts: software}.Key()) // A key is always text.
 	p.EnvironmentID = graph.NewID("environment", fields)
 }
 

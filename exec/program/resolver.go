@@ -15,6 +15,8 @@ import (
 
 	"metewand/cache"
 	"metewand/exec/environment"
+	"metewand/exec/environment/lockfile"
+	"metewand/exec/environment/managed"
 	"metewand/exec/program/python"
 	"metewand/exec/source"
 	"metewand/rules/diag"
@@ -30,14 +32,17 @@ type Options struct {
 	Cache   *cache.Cache
 	Ignore  []string // folders that hold no sources, beyond the cache's
 	Environ []string // the engine's own variables
-	// Kinds provides the kinds of environment other than local.
-	Kinds map[manifest.EnvironmentKind]environment.Kind
+	// Locked refuses managed environments that do not match metewand.lock.
+	Locked bool
+	// Report, if set, hears how the preparation of environments goes.
+	Report func(diag.Diagnostic)
 }
 
 // A Resolver serves one build, which sees each file as it first found it. It is safe for concurrent use.
 type Resolver struct {
 	cache   *cache.Cache
-	kinds   map[manifest.EnvironmentKind]environment.Kind
+	locked  bool
+	report  func(diag.Diagnostic)
 	host    environment.Variables
 	project *source.Project
 
@@ -48,6 +53,7 @@ type Resolver struct {
 
 	mu      sync.Mutex
 	closers []func()
+	pinned  []*environment.Environment
 }
 
 // An interpreterName is a program in an environment.
@@ -66,7 +72,12 @@ func NewResolver(options Options) *Resolver {
 		}
 	}
 	project.Ignore = slices.Compact(project.Ignore)
-	return &Resolver{cache: options.Cache, kinds: options.Kinds, host: environment.ParseVariables(options.Environ), project: project}
+	if options.Report == nil {
+		options.Report = func(diag.Diagnostic) {}
+	}
+	return &Resolver{
+		cache: options.Cache, locked: options.Locked, report: options.Report, host: environment.ParseVariables(options.Environ), project: project,
+	}
 }
 
 // Close ends the processes that the resolver started.
@@ -121,16 +132,50 @@ func (r *Resolver) Resolve(ctx context.Context, w *manifest.Worker) (*Program, e
 
 func (r *Resolver) environment(ctx context.Context, definition *manifest.Environment) (*environment.Environment, error) {
 	return r.environments.Do(definition, func() (*environment.Environment, error) {
-		kind := r.kinds[definition.Kind]
-		if kind == nil && definition.Kind == manifest.Local {
+		var kind environment.Kind = managed.Kind{}
+		if definition.Kind == manifest.Local {
 			kind = environment.Local{}
 		}
-		if kind == nil {
-			message := fmt.Sprintf("environments of the kind %s cannot be used here", definition.Kind)
-			return nil, diag.List{{Severity: diag.Error, Code: "unsupported_environment", Message: message, Position: definition.Pos}}
+		env, err := kind.Open(ctx, r.request(definition))
+		if err == nil && env.Altered != nil {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.pinned = append(r.pinned, env)
 		}
-		return kind.Open(ctx, environment.Request{Definition: definition, Project: r.project, Cache: r.cache, Host: r.host})
+		return env, err
 	})
+}
+
+func (r *Resolver) request(definition *manifest.Environment) environment.Request {
+	return environment.Request{Definition: definition, Project: r.project, Cache: r.cache, Host: r.host, Locked: r.locked, Report: r.report}
+}
+
+// Verify prepares an environment. Under [Options.Locked], it fails unless that is the locked one.
+func (r *Resolver) Verify(ctx context.Context, definition *manifest.Environment) error {
+	_, err := r.environment(ctx, definition)
+	return err
+}
+
+// Describe prepares a managed environment and returns its entry for the lock.
+func (r *Resolver) Describe(ctx context.Context, definition *manifest.Environment) (lockfile.Entry, error) {
+	return managed.Describe(ctx, r.request(definition))
+}
+
+// Altered reports whether an installed file that keys vouch for has been touched since it was verified.
+func (r *Resolver) Altered() bool {
+	r.mu.Lock()
+	pinned := r.pinned
+	r.mu.Unlock()
+	return slices.ContainsFunc(pinned, func(env *environment.Environment) bool { return env.Altered() })
+}
+
+// Unlockable says that a method runs in a local environment.
+func Unlockable(severity diag.Severity, method string, w *manifest.Worker) diag.Diagnostic {
+	return diag.Diagnostic{
+		Severity: severity, Code: "not_lockable", Position: w.Pos,
+		Message: fmt.Sprintf("%s runs in the environment %q, whose kind is local, so it cannot be locked", method, w.Environment.Name),
+		Hint:    "give it an environment of the kind uv, pixi, renv, nix or apptainer",
+	}
 }
 
 func realPath(path string) string {

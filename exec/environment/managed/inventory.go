@@ -1,0 +1,171 @@
+package managed
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"metewand/cache/disk"
+	"metewand/graph"
+)
+
+// An inventory lists the installed files of an environment by their absolute paths.
+type inventory map[string]installedFile
+
+type installedFile struct {
+	Content string `json:"content"` // a digest, or where a link leads
+	Owner   string `json:"owner,omitempty"`
+}
+
+// A sighting is a file or a link, as the file system describes it.
+type sighting struct {
+	path  string
+	link  string
+	stamp disk.Stamp
+}
+
+// isRuntimeCache reports whether programs fill a folder as they run.
+func isRuntimeCache(folder string) bool {
+	return filepath.Base(folder) == "__pycache__" || strings.HasSuffix(folder, "/var/cache")
+}
+
+// A survey is what lies under some roots, in order.
+type survey struct {
+	files   []sighting
+	stamps  graph.Digest
+	settled bool // any later write would change stamps
+}
+
+// sweep reads no file.
+func sweep(roots []string) (*survey, error) {
+	var seen []sighting
+	now := time.Now()
+	visit := func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil && os.IsNotExist(err):
+			return nil
+		case err != nil:
+			return err
+		case entry.IsDir() && isRuntimeCache(path):
+			return fs.SkipDir
+		case entry.Type()&fs.ModeSymlink != 0:
+			link, err := os.Readlink(path)
+			seen = append(seen, sighting{path: path, link: link})
+			return err
+		case entry.Type().IsRegular():
+			stamp, _ := disk.StampOf(path) // Hashing reports a file that has just gone.
+			seen = append(seen, sighting{path: path, stamp: stamp})
+		}
+		return nil
+	}
+	for _, root := range roots {
+		if err := filepath.WalkDir(root, visit); err != nil {
+			return nil, err
+		}
+	}
+	stamps, settled := sha256.New(), true
+	for _, file := range seen {
+		fmt.Fprintln(stamps, file.path, file.link, file.stamp)
+		settled = settled && file.stamp.Settled(now)
+	}
+	return &survey{seen, graph.Digest(stamps.Sum(nil)), settled}, nil
+}
+
+func (j *job) takeInventory(found *survey) (inventory, error) {
+	seen := found.files
+	contents := make([]string, len(seen))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range seen {
+		if contents[i] = "-> " + file.link; file.link == "" {
+			group.Go(func() error {
+				digest, err := j.Cache.FileDigest(file.path)
+				contents[i] = digest.String()
+				return err
+			})
+		}
+	}
+	err := group.Wait()
+	files := make(inventory, len(seen))
+	for i, file := range seen {
+		files[file.path] = installedFile{Content: contents[i]}
+	}
+	return files, err
+}
+
+// fingerprint returns the digest of the inventory, which it takes only if a file has been touched.
+func (j *job) fingerprint(seen *survey) (graph.Digest, error) {
+	const space = "installed-files/1"
+	known, _ := j.Cache.Memo(space, j.folder)
+	if digest, holds := bytes.CutPrefix(known, seen.stamps[:]); holds && len(digest) == sha256.Size {
+		return graph.Digest(digest), nil
+	}
+	files, err := j.takeInventory(seen)
+	digest := files.digest()
+	if err == nil && seen.settled {
+		j.Cache.SetMemo(space, j.folder, slices.Concat(seen.stamps[:], digest[:]))
+	}
+	return digest, err
+}
+
+func (files inventory) digest() graph.Digest {
+	var key graph.Key
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		key = key.With(path, files[path].Content)
+	}
+	return graph.Digest(key)
+}
+
+// assign gives each file the owner of itself or of the nearest folder that has one.
+func (files inventory) assign(owners map[string]string) {
+	for path, file := range files {
+		for at := path; file.Owner == "" && at != "/"; at = filepath.Dir(at) {
+			file.Owner = owners[at]
+		}
+		files[path] = file
+	}
+}
+
+// alterations names one file of each package that is not as it was installed.
+func (files inventory) alterations(now inventory) []string {
+	neighbours := map[string]string{} // the owner of each folder that has just one
+	for path, file := range files {
+		if owner, known := neighbours[filepath.Dir(path)]; known && owner != file.Owner {
+			file.Owner = ""
+		}
+		neighbours[filepath.Dir(path)] = file.Owner
+	}
+	all, first := maps.Clone(now), map[string]string{}
+	maps.Copy(all, files)
+	for _, path := range slices.Sorted(maps.Keys(all)) {
+		was, is := files[path], now[path]
+		verb := "changed"
+		switch {
+		case was.Content == is.Content:
+			continue
+		case was.Content == "":
+			verb, was.Owner = "added", neighbours[filepath.Dir(path)]
+		case is.Content == "":
+			verb = "removed"
+		}
+		subject := filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
+		if was.Owner != "" {
+			subject += " of the package " + was.Owner
+		}
+		if name := cmp.Or(was.Owner, path); first[name] == "" {
+			first[name] = subject + " was " + verb
+		}
+	}
+	return slices.Sorted(maps.Values(first))
+}

@@ -1,0 +1,215 @@
+package managed
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"metewand/cache/disk"
+	"metewand/exec/environment"
+	"metewand/exec/environment/lockfile"
+	"metewand/graph"
+	"metewand/rules/diag"
+)
+
+// The receipt is written last, so a folder without one holds no environment.
+const (
+	receiptName    = "receipt.json"
+	inventoryName  = "inventory.json"
+	receiptVersion = 1
+)
+
+// An installation is what a tool made.
+type installation struct {
+	// Source and Contents go into the lock, and Contents into keys: they hold no path.
+	Source   string            `json:"source"`
+	Contents lockfile.Contents `json:"contents"`
+	// Tracked says that workers' footprints see into it, so that without a lock its contents need no key.
+	Tracked bool `json:"tracked"`
+
+	Roots []string `json:"roots"` // the installed folders or files
+	// Borrowed lists files of the machine that it was made for, such as its interpreter.
+	Borrowed []string `json:"borrowed"`
+
+	Editables map[string]string     `json:"editables"`
+	Bin       []string              `json:"bin"` // folders for the front of PATH
+	Variables environment.Variables `json:"variables"`
+	// Python and Rscript are where they would be, also if there is none: the machine's must not stand in.
+	Python  string `json:"python"`
+	Rscript string `json:"rscript"`
+
+	// owners names the package of each installed file or folder that has one.
+	owners map[string]string
+}
+
+func newInstallation(source string, roots ...string) *installation {
+	return &installation{
+		Source: source, Roots: roots, Contents: lockfile.Contents{},
+		Editables: map[string]string{}, Variables: environment.Variables{}, owners: map[string]string{},
+	}
+}
+
+// A receipt says what was installed, and from what.
+type receipt struct {
+	Version int `json:"version"`
+	installation
+	Inputs map[string]graph.Digest `json:"inputs"`
+	Loans  string                  `json:"loans"` // the state of Borrowed
+	Files  graph.Digest            `json:"files"` // of the inventory
+}
+
+// prepared is an installation as this build found it.
+type prepared struct {
+	receipt
+	files       graph.Digest // differs from Files if there are alterations
+	alterations []string
+	stamps      graph.Digest
+}
+
+// touched reports whether any file has been written since, even if that was undone.
+func (p *prepared) touched() bool {
+	now, err := sweep(p.Roots)
+	return err != nil || now.stamps != p.stamps
+}
+
+// parts name each package, so that an explanation can.
+func (p *prepared) parts() (parts []graph.Part) {
+	for _, name := range slices.Sorted(maps.Keys(p.Contents)) {
+		parts = append(parts, graph.Part{Name: name, Value: p.Contents[name]})
+	}
+	if p.files != p.Files {
+		parts = append(parts, graph.Part{Name: "altered installed files", Value: p.files.String()})
+	}
+	return parts
+}
+
+// prepare finds the environment, and runs its tool only if it is missing or its inputs have changed.
+func (j *job) prepare(ctx context.Context, pristine bool) (found *prepared, err error) {
+	if found, err = j.find(); err == nil && (found == nil || pristine && len(found.alterations) > 0) {
+		j.Report(diag.Diagnostic{
+			Severity: diag.Note, Code: "preparing",
+			Message: fmt.Sprintf("preparing the environment %q with %s", j.Definition.Name, j.Definition.Kind),
+		})
+		found, err = j.install(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the environment %q: %w", j.Definition.Name, err)
+	}
+	return found, nil
+}
+
+// find returns nil where there is no current installation.
+func (j *job) find() (*prepared, error) {
+	found := &prepared{}
+	if !j.read(receiptName, &found.receipt) || found.Version != receiptVersion || found.Loans != loans(found.Borrowed) {
+		return nil, nil
+	}
+	inputs, err := j.digestInputs(slices.Collect(maps.Keys(found.Inputs)))
+	if err != nil || !maps.Equal(inputs, found.Inputs) || slices.ContainsFunc(found.Roots, isMissing) {
+		return nil, err
+	}
+	seen, err := sweep(found.Roots)
+	if err != nil {
+		return nil, err
+	}
+	found.stamps = seen.stamps
+	if found.files, err = j.fingerprint(seen); err != nil || found.files == found.Files {
+		return found, err
+	}
+	var installed inventory
+	if !j.read(inventoryName, &installed) || installed.digest() != found.Files {
+		return nil, nil
+	}
+	now, err := j.takeInventory(seen)
+	found.files, found.alterations = now.digest(), installed.alterations(now)
+	return found, err
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return err != nil
+}
+
+func (j *job) install(ctx context.Context) (*prepared, error) {
+	paths, err := j.installer.inputs(j)
+	if err != nil {
+		return nil, err
+	}
+	made := receipt{Version: receiptVersion}
+	// They are hashed first, so that an edit during the installation is seen next time.
+	if made.Inputs, err = j.digestInputs(paths); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(disk.RemoveAll(filepath.Join(j.folder, receiptName)), disk.RemoveAll(j.folder), disk.MkdirAll(j.folder)); err != nil {
+		return nil, err
+	}
+	installed, err := j.installer.install(ctx, j)
+	if err != nil {
+		return nil, err
+	}
+	seen, err := sweep(installed.Roots)
+	if err != nil {
+		return nil, err
+	}
+	files, err := j.takeInventory(seen)
+	if err != nil {
+		return nil, err
+	}
+	files.assign(installed.owners)
+	made.installation, made.Loans, made.Files = *installed, loans(installed.Borrowed), files.digest()
+	if err := j.write(inventoryName, files); err != nil {
+		return nil, err
+	}
+	return &prepared{receipt: made, files: made.Files, stamps: seen.stamps}, j.write(receiptName, made)
+}
+
+func (j *job) read(name string, into any) bool {
+	data, err := os.ReadFile(filepath.Join(j.folder, name))
+	return err == nil && json.Unmarshal(data, into) == nil
+}
+
+func (j *job) write(name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return disk.WriteFile(filepath.Join(j.folder, name), data, 0o666)
+}
+
+// loans leaves out device numbers, which differ between the hosts that share a folder.
+func loans(paths []string) string {
+	var state strings.Builder
+	for _, path := range paths {
+		stamp, _ := disk.StampOf(path) // One that is missing has the zero stamp.
+		fmt.Fprintln(&state, stamp.Size, stamp.Modified)
+	}
+	return state.String()
+}
+
+// digestInputs hashes files, and folders of sources less what building them leaves there.
+func (j *job) digestInputs(paths []string) (map[string]graph.Digest, error) {
+	digests := map[string]graph.Digest{}
+	for _, path := range paths {
+		files := []string{"."}
+		j.Project.Walk(path, -1, func(absolute string, isFolder bool) bool {
+			return j.Project.Ignores(absolute) || j.Project.IsLitter(absolute, isFolder) || absolute == j.lockPath() ||
+				isFolder && (absolute == filepath.Join(path, "build") || strings.HasSuffix(absolute, ".egg-info"))
+		}, func(file string) { files = append(files, file) })
+		var key graph.Key
+		for _, file := range files {
+			digest, err := j.Project.Digest(filepath.Join(path, file))
+			if err != nil {
+				return nil, err
+			}
+			key = key.With(file, digest.String())
+		}
+		digests[path] = graph.Digest(key)
+	}
+	return digests, nil
+}
