@@ -31,6 +31,8 @@ func (p *Program) openLanguage(ctx context.Context, listed []string) (language, 
 	switch p.worker.Language {
 	case manifest.Python:
 		return openPython(ctx, p, listed)
+	case manifest.R:
+		return openR(ctx, p, listed)
 	case manifest.Native, manifest.Command:
 		return openNative(ctx, p, listed)
 	default:

@@ -1,0 +1,117 @@
+# Outlines one file of R code without running it: its functions, the rest, and what each refers to.
+
+arguments <- commandArgs(trailingOnly = TRUE)
+invisible(compiler::enableJIT(0L))
+source(file.path(arguments[[1L]], "R", "json.R"))
+source(file.path(arguments[[1L]], "inst", "worker", "text.R"))
+
+# These find a function by a name, which may be computed.
+finders <- c(
+  "get", "get0", "mget", "dynGet", "exists", "existsFunction", "getFunction", "getAnywhere", "match.fun", "do.call",
+  "call", "as.name", "as.symbol", "str2lang", "str2expression", "parse"
+)
+# These see all the functions there are.
+listers <- c("ls", "objects", "lsf.str", "apropos", "globalenv", ".GlobalEnv", "getS3method", "methods")
+package_loaders <- c("library", "require", "loadNamespace", "requireNamespace")
+
+# Walks code, and returns an environment of what it mentions.
+survey <- function(code) {
+  found <- new.env()
+  add <- function(kind, values) found[[kind]] <- c(found[[kind]], values)
+  walk <- function(node) {
+    if (is.symbol(node)) return(add("read", as.character(node)))
+    if (is.character(node)) return(add("strings", node))
+    if (is.call(node)) node <- survey_call(node, add)
+    if (is.list(node)) for (i in seq_along(node)) if (!identical(node[[i]], quote(expr = ))) walk(node[[i]])
+  }
+  walk(code)
+  found
+}
+
+# Notes what a call means, and returns the parts of it that are left to walk.
+survey_call <- function(node, add) {
+  parts <- as.list(node)
+  head <- if (is_call_to(parts[[1L]], c("::", ":::"))) parts[[1L]][[3L]] else parts[[1L]]
+  name <- if (is.symbol(head)) as.character(head) else ""
+  first <- if (length(parts) > 1L && !identical(parts[[2L]], quote(expr = ))) parts[[2L]]
+  if (is.symbol(parts[[1L]])) {
+    add("called", name)
+    parts[[1L]] <- 0
+  }
+  if (name %in% finders) add(if (is.character(first)) "called" else "finds", paste0("", if (!is.call(first)) first))
+  if (name %in% package_loaders && length(first) == 1L && is.null(parts$character.only)) add("packages", as.character(first))
+  if (name %in% c("file.path", "here", "paste0")) add("strings", joined(parts[-1L], if (name == "paste0") "" else "/"))
+  switch(name,
+    "::" = , ":::" = {
+      add("packages", paste(parts[-1L], collapse = "::"))
+      list()
+    },
+    "$" = , "@" = parts[2L],
+    "function" = , "for" = , "<-" = , "=" = {
+      survey_binding(name, first, add)
+      parts
+    },
+    parts
+  )
+}
+
+survey_binding <- function(name, target, add) {
+  if (name == "function") return(add("bound", names(target)))
+  # names(x) <- y calls `names<-`.
+  while (is.call(target) && length(target) > 1L) {
+    add("called", paste0(deparse(target[[1L]])[[1L]], "<-"))
+    target <- target[[2L]]
+  }
+  if (is.symbol(target)) add("bound", as.character(target))
+}
+
+joined <- function(parts, separator) if (all(vapply(parts, is.character, NA))) paste(parts, collapse = separator)
+
+strings_text <- function(x) {
+  x <- enc2utf8(as.character(unique(x)))
+  json_list(quoted(x[!is.na(x) & validUTF8(x) & nzchar(x) & nchar(x, "bytes") < 1024L]))
+}
+
+# Unlike deparse(), this loses no digit and tells any two trees apart.
+code_text <- function(code) quoted(rawToChar(serialize(code, NULL, ascii = NA, version = 2L)))
+
+# The variables are the names that the file's top level assigns.
+unit_text <- function(code, variables, ...) {
+  found <- survey(code)
+  names <- c(found$called, setdiff(found$read, found$bound))
+  reflects <- any(names %in% listers) || any(found$read %in% finders & !found$read %in% found$bound) ||
+    any(found$finds %in% c("", found$bound, variables))
+  sprintf(
+    "{\"digest\":%s,\"names\":%s,\"strings\":%s,\"packages\":%s,\"reflects\":%s}",
+    code_text(list(code, ...)), strings_text(names), strings_text(found$strings), strings_text(found$packages),
+    tolower(reflects)
+  )
+}
+
+# A block for running the file as a script or by hand, which a worker never enters.
+is_script_block <- function(code) {
+  is_call_to(code, "if") && length(code) == 3L &&
+    deparse1(code[[2L]]) %in% c("sys.nframe() == 0", "sys.nframe() == 0L", "interactive()", "FALSE")
+}
+
+outline_text <- function(all) {
+  code <- all[!vapply(all, is_script_block, NA)]
+  names <- vapply(code, defined_name, "")
+  plain <- nzchar(names) & !names %in% names[duplicated(names)]
+  variables <- survey(code[!plain])$bound
+  # Whether a function is defined before or after a statement can matter, so each carries its place among them.
+  functions <- vapply(which(plain), function(i) unit_text(code[[i]][[3L]], variables, sum(!plain[seq_len(i)])), "")
+  sprintf(
+    "{\"whole\":%s,\"top\":%s,\"functions\":{%s}}", code_text(all), unit_text(code[!plain], variables),
+    paste0(quoted(enc2utf8(names[plain])), ":", functions, collapse = ",", recycle0 = TRUE)
+  )
+}
+
+path <- file.path(arguments[[2L]], "subject")
+answer <- tryCatch(
+  outline_text(as.list(parse(
+    text = source_lines(readBin(path, "raw", file.size(path))), keep.source = FALSE, encoding = "UTF-8"
+  ))),
+  error = function(e) sprintf("{\"error\":%s}", quoted(iconv(conditionMessage(e), "UTF-8", "UTF-8", sub = "byte")))
+)
+writeLines(answer, file.path(arguments[[2L]], "answer"), useBytes = TRUE)

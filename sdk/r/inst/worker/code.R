@@ -1,0 +1,118 @@
+# Loads the user's code into the global environment, as source() would.
+
+load_callbacks <- function(named) {
+  follow_source("source", "local")
+  follow_source("sys.source", "envir")
+  for (name in c("quit", "q")) replace_base(name, refuse_quit)
+  worker$seeded <- FALSE
+  unwatched <- watch_base("set.seed", quote(note_seed(seed)))
+  callbacks <- list()
+  # Files may use one name for different functions, so each is taken as its file has loaded.
+  files <- vapply(named, `[[`, "", "file")
+  for (file in unique(files)) {
+    user_code(run_file(file, globalenv()))
+    callbacks[names(named)[files == file]] <- lapply(named[files == file], find_callback)
+  }
+  replace_base("set.seed", unwatched)
+  preload(worker$tracking$preload)
+  compile_ahead(callbacks)
+}
+
+note_seed <- function(seed) worker$seeded <- !is.null(seed)
+
+refuse_quit <- function(save = "default", status = 0, runLast = TRUE) {
+  if (Sys.getpid() != worker$pid) leave(status)
+  # Not an error, which the code might catch and carry on.
+  stop(structure(list(message = "the code called quit() instead of returning"), class = c("metewand_quit", "condition")))
+}
+
+find_callback <- function(place) {
+  found <- get0(place$symbol, globalenv(), inherits = FALSE)
+  if (is.function(found)) return(found)
+  if (!is.null(found)) stop(place$symbol, " in ", place$file, " is not a function", call. = FALSE)
+  note("code")
+  defined <- Filter(function(name) bindingIsActive(name, globalenv()) || is.function(get(name, globalenv())), ls(globalenv()))
+  stop(place$file, " defines no function ", place$symbol, if (length(defined)) "; it has ", toString(defined), call. = FALSE)
+}
+
+# Runs a file of the working folder, with a tripwire in place of each function that the key leaves out.
+run_file <- function(file, env, chdir = FALSE) {
+  code <- our_code(parse_file(file))
+  if (chdir) {
+    previous <- setwd(dirname(file.path(worker$root, file)))
+    on.exit(setwd(previous))
+  }
+  dormant <- worker$tracking$dormant[[file]]
+  last <- NULL
+  for (i in seq_along(code)) {
+    name <- defined_name(code[[i]])
+    if (name %in% dormant) set_tripwire(name, eval(code[[i]][[3L]], env), env) else last <- withVisible(eval(code[i], env))
+  }
+  invisible(last)
+}
+
+parse_file <- function(file) {
+  path <- file.path(worker$root, file)
+  connection <- unwatched(file(path, "rb", raw = TRUE))
+  on.exit(close(connection))
+  lines <- source_lines(readBin(connection, "raw", file.size(path)))
+  parse(text = lines, srcfile = srcfilecopy(file, lines), keep.source = TRUE, encoding = "UTF-8")
+}
+
+# The function works as usual, but a result that looked at it depends on all the code.
+set_tripwire <- function(name, value, env) {
+  force(value)
+  armed <- TRUE
+  if (exists(name, env, inherits = FALSE)) rm(list = name, envir = env)
+  makeActiveBinding(name, env = env, function(replacement) {
+    if (!missing(replacement)) value <<- replacement else if (armed) note("code")
+    armed <<- FALSE
+    value
+  })
+}
+
+# Has source() and sys.source() load the project's files as we do.
+follow_source <- function(name, scope) {
+  original <- get(name, baseenv())
+  replace_base(name, function(file, ...) {
+    given <- match.call(original)
+    relative <- if (!missing(file) && is_string(file)) note_source(file)
+    if (!isTRUE(relative %in% worker$tracking$code) || "encoding" %in% names(given) && !is_utf8_file(file)) {
+      # Where the caller's frame is meant, the original must not take ours.
+      if (!missing(file)) given$file <- file
+      given[[1L]] <- original
+      return(invisible(eval(given, parent.frame())))
+    }
+    env <- eval(given[[scope]], parent.frame())
+    if (!is.environment(env)) env <- if (isTRUE(env)) parent.frame() else if (name == "source") globalenv() else baseenv()
+    run_file(relative, env, isTRUE(eval(given$chdir, parent.frame())))
+  })
+}
+
+is_utf8_file <- function(path) all(validUTF8(unwatched(readLines(path, warn = FALSE))))
+
+# Loading a package within a function would be paid by each measurement, on the clock. An entry is a
+# package or package::name. What fails here fails again when the code gets to it, if it does.
+preload <- function(entries) {
+  for (parts in strsplit(as.character(entries), "::", fixed = TRUE)) {
+    try(silent = TRUE, get0(c(parts, ".packageName")[[2L]], loadNamespace(parts[[1L]])))
+  }
+}
+
+# So would JIT compiling, which the functions of a package are spared as well.
+compile_ahead <- function(callbacks) {
+  if (worker$jit == 0L) return(callbacks)
+  for (name in ls(globalenv())) {
+    if (bindingIsActive(name, globalenv()) || bindingIsLocked(name, globalenv())) next
+    original <- get(name, globalenv())
+    if (typeof(original) != "closure" || is.object(original)) next
+    assign(name, compiled(original), globalenv())
+    callbacks[vapply(callbacks, identical, NA, original)] <- list(get(name, globalenv()))
+  }
+  lapply(callbacks, compiled)
+}
+
+compiled <- function(f) {
+  if (typeof(f) != "closure" || typeof(.Internal(bodyCode(f))) == "bytecode") return(f)
+  tryCatch(compiler::cmpfun(f, list(suppressAll = TRUE)), error = function(e) f)
+}

@@ -1,0 +1,62 @@
+# Runs the user's code, and turns an error into a frame that shows their calls and not ours.
+
+# In characters. JSON may spend six bytes on each, and the frame must hold both.
+max_message <- 4096L
+max_calls <- 60L
+
+# JIT compiling is on for the user's code, as in any R session, and off for ours.
+user_code <- function(code) {
+  .Internal(enableJIT(worker$jit))
+  on.exit(worker$jit <- .Internal(enableJIT(0L)))
+  code
+}
+
+our_code <- function(code) {
+  level <- .Internal(enableJIT(0L))
+  on.exit(.Internal(enableJIT(level)))
+  code
+}
+
+attempt <- function(code) {
+  stack <- NULL
+  remember <- function(condition) stack <<- list(calls = sys.calls(), functions = lapply(seq_len(sys.nframe()), sys.function))
+  fail <- function(condition) error_reply(condition, stack)
+  tryCatch(withCallingHandlers(code, error = remember), error = fail, metewand_quit = fail)
+}
+
+error_reply <- function(condition, stack) {
+  kinds <- c("malformed", "unsupported", "no_space")
+  code <- c(kinds[paste0("metewand_", kinds) %in% class(condition)], "")[[1L]]
+  message <- iconv(enc2utf8(paste(conditionMessage(condition), collapse = "\n")), "UTF-8", "UTF-8", sub = "byte")
+  message <- gsub(paste0(worker$root, "/"), "", substr(message, 1L, max_message), fixed = TRUE)
+  # Defining what was missing may mend it, under a name that the code only computes.
+  if (grepl("not found|could not find function|no applicable method", message)) note("code")
+  calls <- tryCatch(user_calls(stack), error = function(e) character())
+  traceback <- if (length(calls) > 0L) paste0(c("Calls (most recent last):", calls, paste("Error:", message), ""), collapse = "\n")
+  sprintf(
+    "{\"type\":\"error\",\"code\":\"%s\",\"message\":%s,\"traceback\":%s",
+    code, quoted(message), any_quoted(paste0("", traceback))
+  )
+}
+
+# Describes the calls from the user's first on, less those that we make and those that signal the error.
+user_calls <- function(stack) {
+  places <- vapply(stack$calls, place_of, "")
+  is_ours <- vapply(stack$functions, function(f) identical(topenv(environment(f)), topenv()), NA)
+  is_users <- vapply(stack$functions, function(f) !is.null(attr(f, "srcref")), NA)
+  texts <- vapply(stack$calls, glimpse, "")
+  signals <- startsWith(texts, ".handleSimpleError(") | startsWith(texts, "eval(code[[")
+  callers_ours <- c(TRUE, is_ours[-length(is_ours)])
+  shown <- cumsum(nzchar(places) | is_users) > 0L & (nzchar(places) | !is_ours & !signals & !callers_ours)
+  texts[signals] <- vapply(stack$calls[signals], function(call) strtrim(as.character(attr(call, "srcref"))[1L], 60L), "")
+  lines <- paste0("  ", places, texts)[shown & !is.na(texts)]
+  if (length(lines) <= max_calls) return(lines)
+  c(lines[seq_len(max_calls / 2)], "  ...", rev(rev(lines)[seq_len(max_calls / 2)]))
+}
+
+place_of <- function(call) {
+  reference <- attr(call, "srcref")
+  file <- attr(reference, "srcfile")$filename
+  if (!is_string(file) || !file %in% worker$tracking$code) return("")
+  sprintf("%s:%d: ", file.path(worker$tracking$project, file), reference[[1L]])
+}

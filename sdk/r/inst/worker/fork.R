@@ -1,0 +1,27 @@
+# Forks that each start from the code and data that one process has loaded.
+
+# A fork would lack any other thread. And data.table drops to one thread in a fork, whatever the policy says.
+can_fork <- function() {
+  worker$has_fork_pipes && length(.Internal(list.files("/proc/self/task", NULL, FALSE, FALSE, FALSE, FALSE, FALSE, TRUE))) == 1L &&
+    !(isNamespaceLoaded("data.table") && Sys.getenv("OMP_NUM_THREADS", "1") != "1")
+}
+
+# Returns the fork's process ID, or 0 in the fork.
+fork <- function(call) {
+  hold_inputs(call)
+  if (!can_fork()) unsupported("a fork is unsafe: this process has other threads")
+  report() # or each fork would report what loading the inputs has loaded
+  if (!is.null(call[["pause"]])) collect_garbage()
+  tempdir(check = TRUE) # R removes it as a fork crashes.
+  pid <- parallel:::mcfork(estranged = TRUE)$pid
+  if (pid == 0L) {
+    switch_to_fork_channel()
+    worker$owns_inputs <- TRUE
+    # R then seeds itself at the first draw, as a new process would.
+    if (!worker$seeded && exists(".Random.seed", globalenv())) rm(".Random.seed", envir = globalenv())
+  }
+  pid
+}
+
+# Leaves none of our garbage, nor an earlier call's, to be collected on the clock.
+collect_garbage <- function() .Internal(gc(FALSE, FALSE, FALSE))

@@ -1,0 +1,10 @@
+# The script that the engine starts as an R worker. Its arguments are the SDK's library, and then the user's.
+
+local({
+  libraries <- commandArgs(trailingOnly = TRUE)
+  # JIT compiling is for the user's code. The SDK's would be compiled again in every fork.
+  jit <- compiler::enableJIT(0L)
+  .libPaths(libraries, include.site = FALSE)
+  Sys.setenv(R_LIBS = paste(libraries, collapse = ":"))
+  loadNamespace("metewand")$serve(jit)
+})

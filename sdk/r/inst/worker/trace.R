@@ -1,0 +1,148 @@
+# Buffered profiles: the points that one run of a method records.
+
+# Outside a buffered profile nothing is kept, so one function serves every policy.
+ignore_point <- function(index, snapshot = NULL, ...) TRUE
+
+limit_in <- function(plan, name) if (is.null(plan[[name]]) || plan[[name]] == 0) Inf else plan[[name]]
+
+# The state of a recorder is the frame of this call, which `record` reaches faster than any other.
+new_recorder <- function(plan, shape) {
+  max_points <- limit_in(plan, "max_points")
+  max_seconds <- limit_in(plan, "max_time_ns") / 1e9
+  snapshots_left <- limit_in(plan, "max_snapshots")
+  bytes_left <- limit_in(plan, "max_bytes")
+  schedule <- sort(unlist(plan[["indices"]]))
+  due <- if (length(schedule) > 0L) schedule[[1L]] else if (is.finite(limit_in(plan, "every"))) 0 else -Inf
+  target <- plan[["target"]]
+  indices <- times <- numeric()
+  metrics <- list()
+  snapshots <- character()
+  count <- 0L
+  known_names <- ""
+  origin <- NULL # when the clock would have started, had it never stood still
+  elapsed <- NULL
+  open <- FALSE
+  stop_reason <- ""
+  recorder <- environment()
+
+  record <- function(index, snapshot = NULL, ...) {
+    # Arguments are lazy, and computing these is the method's work.
+    own <- list(...)
+    index
+    time <- .Internal(Sys.time()) - origin
+    if (!open) return(closed_trace(recorder))
+    if (time > max_seconds) return(end_trace(recorder, "max_active_time"))
+    if (!is_index(index)) stop("trace$record takes a whole number first, such as the iteration, not ", glimpse(index))
+    kept <- if (length(own) > 0L) kept_metrics(own, recorder) else ""
+    is_due <- !missing(snapshot) && (!is.null(target) && meets(own, target) || index >= due)
+    if (is_due && !take_snapshot(recorder, index, own, snapshot)) return(FALSE)
+    count <<- count + 1L
+    indices[[count]] <<- index
+    times[[count]] <<- time
+    metrics[[count]] <<- kept
+    if (count >= max_points) end_trace(recorder, "max_trace_points")
+    origin <<- .Internal(Sys.time()) - time
+    open
+  }
+  recorder
+}
+
+is_index <- function(x) is.numeric(x) && length(x) == 1L && is.finite(x) && x == trunc(x) && abs(x) <= 2^53
+
+start_trace <- function(recorder) {
+  recorder$open <- TRUE
+  recorder$origin <- .Internal(Sys.time())
+}
+
+finish_trace <- function(recorder) {
+  recorder$elapsed <- .Internal(Sys.time()) - recorder$origin
+  recorder$open <- FALSE
+}
+
+closed_trace <- function(recorder) {
+  if (is.null(recorder$origin)) {
+    stop("context$trace$record belongs in the method's `function`, not in its `prepare`", call. = FALSE)
+  }
+  FALSE
+}
+
+end_trace <- function(recorder, reason) {
+  if (recorder$stop_reason == "") recorder$stop_reason <- reason
+  recorder$open <- FALSE
+}
+
+# Plain numbers under names that have been checked cannot fail to encode, so that waits until after the run.
+kept_metrics <- function(own, recorder) {
+  plain <- identical(names(own), recorder$known_names)
+  for (metric in own) plain <- plain && is.numeric(metric) && length(metric) == 1L && !is.object(metric)
+  if (plain) return(own)
+  if (is.null(names(own))) malformed("the trace's metrics need names, as in record(k, gap = gap)")
+  text <- our_code(encode(own, NULL, NULL, "the trace's metrics"))
+  if (nchar(text, "bytes") > max_inline) {
+    malformed("the metrics of one trace point are limited to 32 KiB; put arrays in its snapshot")
+  }
+  recorder$known_names <- names(own)
+  text
+}
+
+meets <- function(own, target) {
+  value <- own[[target$metric]]
+  is.numeric(value) && length(value) == 1L && !is.na(value) &&
+    (if (target$direction == "at_least") value >= target$threshold else value <= target$threshold)
+}
+
+# Returns FALSE if the snapshot does not fit, and its point is to be dropped.
+take_snapshot <- function(recorder, index, own, snapshot) {
+  if (is.null(snapshot)) return(TRUE)
+  value <- if (is.function(snapshot)) snapshot() else snapshot
+  if (!our_code(store_snapshot(recorder, value))) return(end_trace(recorder, "max_buffer_bytes"))
+  if (!is.null(recorder$target) && meets(own, recorder$target)) recorder$target <- NULL
+  recorder$snapshots_left <- recorder$snapshots_left - 1
+  if (recorder$snapshots_left == 0) end_trace(recorder, "max_observations")
+  if (index >= recorder$due) advance_schedule(recorder, index)
+  TRUE
+}
+
+store_snapshot <- function(recorder, value) {
+  name <- sprintf("%d", recorder$count)
+  folder <- file.path(recorder$plan[["dir"]], name)
+  has_files <- FALSE
+  made <- function() {
+    if (!has_files) has_files <<- dir.create(folder)
+    folder
+  }
+  fields <- deliver(value, made, recorder$shape, "snapshot")
+  size <- max(0L, nchar(fields, "bytes") - nchar(",\"value\":"))
+  if (has_files) {
+    size <- size + sum(file.size(list.files(folder, full.names = TRUE)))
+    fields <- sprintf("%s,\"dir\":\"%s\"", fields, name)
+  }
+  recorder$bytes_left <- recorder$bytes_left - size
+  if (recorder$bytes_left >= 0) recorder$snapshots[[recorder$count + 1L]] <- fields else unlink(folder, recursive = TRUE)
+  recorder$bytes_left >= 0
+}
+
+advance_schedule <- function(recorder, index) {
+  every <- limit_in(recorder$plan, "every")
+  if (length(recorder$schedule) > 0L) {
+    recorder$due <- min(Inf, recorder$schedule[recorder$schedule > index])
+    if (recorder$due == Inf && is.null(recorder$plan[["target"]])) end_trace(recorder, "schedule_exhausted")
+  } else if (is.finite(every)) {
+    recorder$due <- (index %/% every + 1) * every
+  }
+}
+
+report_trace <- function(recorder) {
+  # R's clock is the time of day, which may be set back.
+  nanoseconds <- cummax(c(0, recorder$times, recorder$elapsed))[-1L] * 1e9
+  points <- seq_len(recorder$count)
+  metrics <- vapply(recorder$metrics, function(own) if (is.list(own)) encode(own) else own, "")
+  metrics[nzchar(metrics)] <- paste0(",\"metrics\":", metrics[nzchar(metrics)])
+  snapshots <- recorder$snapshots[points]
+  snapshots[is.na(snapshots)] <- ""
+  starts <- sprintf("{\"index\":%.0f,\"time_ns\":%.0f", recorder$indices + 0, nanoseconds[points])
+  send_batches("trace", "points", paste0(starts, metrics, snapshots, "}", recycle0 = TRUE))
+  if (!is.null(recorder$elapsed)) {
+    send(sprintf("{\"type\":\"trace\",\"instrumented_time_ns\":%.0f,\"stop\":\"%s\"}", max(nanoseconds), recorder$stop_reason))
+  }
+}
