@@ -73,14 +73,24 @@ func (c *cursor) advance(word string) {
 	}
 }
 
+// unquoted takes off the quotes that shells leave on a word, the last of which may be still to come.
+func unquoted(word string) string {
+	for _, quote := range []string{`'`, `"`} {
+		if rest, quoted := strings.CutPrefix(word, quote); quoted {
+			return strings.TrimSuffix(rest, quote)
+		}
+	}
+	return word
+}
+
 func (s *session) complete(model *kong.Application, words []string) error {
 	current := ""
 	if len(words) > 0 {
-		words, current = words[:len(words)-1], words[len(words)-1]
+		words, current = words[:len(words)-1], unquoted(words[len(words)-1])
 	}
 	at := &cursor{node: model.Node, flags: model.Flags, values: map[string]string{}}
 	for _, word := range words {
-		at.advance(word)
+		at.advance(unquoted(word))
 	}
 	if dir := at.values["directory"]; dir != "" && os.Chdir(absolute(dir)) != nil {
 		return nil

@@ -54,7 +54,12 @@ func (s *session) human() bool { return s.Output != jsonOutput && s.Output != js
 func (s *session) finish(r document, outcome error, show func(*render.Printer)) error {
 	var err error
 	if s.seal(r, outcome); s.human() {
-		s.log.Diagnostics(r.head().Diagnostics)
+		first := r.head().Diagnostics
+		if tables, has := r.(interface{ doubts() diag.List }); has {
+			doubts := tables.doubts()
+			first = slices.DeleteFunc(first, func(d diag.Diagnostic) bool { return slices.Contains(doubts, d) })
+		}
+		s.log.Diagnostics(first)
 		_ = s.log.Flush() // with standard error gone, the exit status still tells
 		show(s.out)
 	} else {

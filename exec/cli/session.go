@@ -31,7 +31,8 @@ type session struct {
 }
 
 func newSession(stdin io.Reader, stdout, stderr io.Writer) *session {
-	s := &session{stdin: stdin, out: render.NewPrinter(stdout, os.Getenv), log: render.NewPrinter(stderr, os.Getenv)}
+	log := render.NewPrinter(stderr, os.Getenv)
+	s := &session{stdin: stdin, out: render.NewPrinter(stdout, os.Getenv).WithLog(log), log: log}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
 }

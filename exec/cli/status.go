@@ -142,9 +142,16 @@ func (p project) addTracebacks(failures []render.Failure) {
 	}
 }
 
+// doubts are the warnings about the tables, which go under them and not before the report.
+func (s *standing) doubts() diag.List {
+	return (&summary.Status{Experiments: s.Experiments}).Warnings()
+}
+
 func (s *standing) show(out *render.Printer, all bool) {
 	for i := range s.Experiments {
 		out.Experiment(&s.Experiments[i], all)
+		out.Aside(s.Experiments[i].Warnings)
+		out.Line()
 	}
 	out.Failures(s.Failures)
 }

@@ -35,6 +35,8 @@ func Configuration(name string, parameters ...json.RawMessage) string {
 			value := string(members[key])
 			if bare := strings.Trim(value, `"`); bare != "" && !strings.ContainsAny(bare, ` "\`) && !json.Valid([]byte(bare)) {
 				value = bare
+			} else if number, err := strconv.ParseFloat(value, 64); err == nil && number != 0 && math.Abs(number) < 1e-4 {
+				value = Number(number, -1) // canonical JSON spells out 0.000001
 			}
 			words = append(words, key+"="+value)
 		}
@@ -74,9 +76,9 @@ func ThreeDigits(value float64) string {
 	return strconv.FormatFloat(value, 'f', decimals, 64)
 }
 
-// Number spells a value to so many significant digits, and a modest whole one in full.
+// Number spells a value to so many significant digits, or with -1 to all, and a modest whole one in full.
 func Number(value float64, digits int) string {
-	if size := math.Abs(value); size < 1e7 && (value == math.Trunc(value) || size >= math.Pow10(digits)) {
+	if size := math.Abs(value); size < 1e7 && (value == math.Trunc(value) || digits > 0 && size >= math.Pow10(digits)) {
 		return strconv.FormatFloat(value, 'f', 0, 64)
 	}
 	return strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e").Replace(strconv.FormatFloat(value, 'g', digits, 64))

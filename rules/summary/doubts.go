@@ -22,7 +22,7 @@ const (
 	freshFloor  = 1800 * time.Microsecond
 	reusedFloor = 450 * time.Microsecond
 	// namesShown keeps a warning to one line.
-	namesShown = 6
+	namesShown = 3
 )
 
 // doubts collects, over the comparisons of an experiment, the reasons to distrust its timings.

@@ -43,7 +43,6 @@ func (p *Printer) Experiment(e *summary.Experiment, all bool) {
 		p.overview(e)
 	}
 	p.exclusions(e.Exclusions)
-	p.Line()
 }
 
 func comparisonsToShow(comparisons []summary.Comparison) int {
@@ -51,7 +50,7 @@ func comparisonsToShow(comparisons []summary.Comparison) int {
 	for i, c := range comparisons {
 		if rows += 1 + len(c.Lines); rows <= sampleRows {
 			sample = i + 1
-		} else if rows > fullRows {
+		} else if rows > max(fullRows, 2*(1+len(comparisons[0].Lines))) { // a sample and an overview would be as long
 			return sample
 		}
 	}

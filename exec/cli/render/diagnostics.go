@@ -31,6 +31,14 @@ func (p *Printer) Diagnostics(list diag.List) {
 	}
 }
 
+// Aside writes diagnostics to the log, so that in a terminal they follow what p has written.
+func (p *Printer) Aside(list diag.List) {
+	if len(list) > 0 && p.Flush() == nil {
+		p.log.Diagnostics(list)
+		_ = p.log.Flush() // the results matter more than their remarks
+	}
+}
+
 func (p *Printer) sourceLine(d diag.Diagnostic, style Style) {
 	const widest = 160 // a manifest written by a program may be one long line
 	gutter := "  " + strconv.Itoa(d.Line)

@@ -70,17 +70,25 @@ type Printer struct {
 	terminal *os.File // nil for a pipe or a file
 	live     bool     // the terminal may be drawn on
 	colour   bool
-	columns  int // zero for no limit
+	columns  int      // zero for no limit
+	log      *Printer // where diagnostics go
 }
 
 // NewPrinter returns a printer that suits out and the conventional variables.
 func NewPrinter(out io.Writer, getenv func(string) string) *Printer {
 	p := &Printer{out: bufio.NewWriterSize(out, 32<<10)}
+	p.log = p
 	p.columns, _ = strconv.Atoi(getenv("COLUMNS"))
 	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
 		p.terminal, p.live = file, getenv("TERM") != "dumb" && slices.Contains([]string{"", "0", "false"}, getenv("CI"))
 		p.colour = p.live && getenv("NO_COLOR") == ""
 	}
+	return p
+}
+
+// WithLog makes log the printer of p's asides, and returns p.
+func (p *Printer) WithLog(log *Printer) *Printer {
+	p.log = log
 	return p
 }
 

@@ -160,6 +160,7 @@ func (m *Monitor) erase() {
 	for _, width := range m.drawn {
 		rows += 1 + max(width-1, 0)/columns // a window that shrank has wrapped them
 	}
-	fmt.Fprintf(m.printer.out, "\r\x1b[%dA\x1b[J", rows)
+	// Line by line: tmux answers "erase below" at the top of the screen by scrolling the screen into its history.
+	fmt.Fprint(m.printer.out, "\r\x1b[K", strings.Repeat("\x1b[A\x1b[K", rows))
 	m.drawn = m.drawn[:0]
 }

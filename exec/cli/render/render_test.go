@@ -80,7 +80,7 @@ sim kind=dense n=100, reg=0.1 (case weak)
 }
 
 func TestLargeTablesFitAndStayShort(t *testing.T) {
-	for _, size := range [][2]int{{1, 50}, {1000, 3}, {1000, 50}, {1, 1000}} {
+	for _, size := range [][2]int{{1, 50}, {2, 50}, {1000, 3}, {1000, 50}, {1, 1000}} {
 		for _, columns := range []int{50, 80, 120} {
 			text := rendered(t, columns, func(p *Printer) { p.Experiment(largeExperiment(size[0], size[1]), false) })
 			if count := len(lines(text)); count > 120 {
@@ -184,7 +184,7 @@ func TestProgressInATerminalErasesWhatItDrew(t *testing.T) {
 		monitor.Show(progressAt(0))
 		monitor.Close()
 	})
-	expectText(t, text, "━━━━━─────────────── 2/8 slots, 0.00 s…\n  execute     1 ran, 1 cached\n  running     fista\n\r\x1b[3A\x1b[J")
+	expectText(t, text, "━━━━━─────────────── 2/8 slots, 0.00 s…\n  execute     1 ran, 1 cached\n  running     fista\n\r\x1b[K"+strings.Repeat("\x1b[A\x1b[K", 3))
 }
 
 func TestFigures(t *testing.T) {
@@ -192,6 +192,7 @@ func TestFigures(t *testing.T) {
 		{spell.Timing(999), "999 ns"}, {spell.Timing(999_600), "1.00 ms"}, {spell.Timing(12_345_678), "12.3 ms"}, {spell.Timing(2 * time.Hour), "7200 s"},
 		{spell.Number(0, 4), "0"}, {spell.Number(123456.7, 4), "123457"}, {spell.Number(-0.012345, 2), "-0.012"}, {spell.Number(1e300, 4), "1e300"}, {spell.Number(math.NaN(), 4), "NaN"},
 		{Configuration("m", json.RawMessage(`{"a":"1","b":"x y","c":"z","d":[1]}`)), `m a="1" b="x y" c=z d=[1]`},
+		{Configuration("m", json.RawMessage(`{"a":0.000001,"b":-0.0000123456,"c":0.001,"d":0}`)), `m a=1e-6 b=-1.23456e-5 c=0.001 d=0`},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])
