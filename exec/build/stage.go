@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -61,11 +62,26 @@ func (b *builder) admitNode(rule *rule, whole *node, problem *manifest.Problem) 
 		run: func(_ context.Context, admission *record.Action, _ []string) (err error) {
 			tree := whole.action.Output
 			if err = b.checkValue(tree, problem.Dataset); err == nil {
+				b.warnOfUnhidden(whole, problem)
 				admission.Output, err = b.hide(tree, problem.EvaluatorOnly)
 			}
 			admission.Failure, err = blame(err, record.MalformedResult, "the data for problem "+problem.Name)
 			return err
 		},
+	}
+}
+
+// warnOfUnhidden catches a misspelled name, which would hand the answers to the methods.
+// It is no failure, since real data may lack what simulated data has.
+func (b *builder) warnOfUnhidden(whole *node, problem *manifest.Problem) {
+	for _, field := range problem.EvaluatorOnly {
+		if slices.Contains(problem.Dataset.Fields(), field) || whole.rule.internal {
+			continue
+		}
+		if dataset, err := value.Read(b.cache.Blobs().FS(whole.action.Output)); err == nil && !dataset.Holds(field) {
+			b.progress.warn("nothing_hidden", fmt.Sprintf("%s has no field %q, so evaluator-only of problem %s hides nothing by that name; "+
+				"correct it, or declare it optional under the problem's dataset", whole.subject, field, problem.Name))
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -33,6 +34,9 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 		return nil, err
 	}
 	p.addCode(nil, graph.Part{Name: string(p.worker.Language), Value: string(arguments)})
+	if p.compiles() {
+		p.addCode(nil, graph.Part{Name: "outputs", Value: fmt.Sprintf("%q", p.outputs)})
+	}
 
 	named := n.namedFiles()
 	runner, err := n.runner()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,10 +85,16 @@ func (p *Program) mentioned(text string) (files []string) {
 		}
 		if file, found := p.projectFile(word); found && !p.holds(file) && !p.onlyCompiled(file) && strings.ContainsAny(word, "./") {
 			files = append(files, file)
+		} else if p.compiles() && isHeader(word) && !slices.ContainsFunc(p.project.Match("**/"+word), p.holds) {
+			files = append(files, p.project.Match("**/"+word)...) // A compiler names it as #include does, without its folder.
 		}
 	}
 	return files
 }
+
+func (p *Program) compiles() bool { return len(p.outputs) > 0 && p.worker.Compile == nil }
+
+var isHeader = regexp.MustCompile(`^\w[\w/.-]*\.(h|hh|hpp|cuh|inc)$`).MatchString
 
 // longestProjectSuffix maps a path in a worker's own folder to the project's file, or to "".
 func (p *Program) longestProjectSuffix(path string) string {

@@ -9,7 +9,8 @@ import (
 
 // Drop copies the text of a value to w without the given top-level fields, and
 // returns the files that only they cite. The columns of a table count as its
-// fields; any other value that is no mapping is copied whole.
+// fields, also where it is the field "table", as a CSV file's is. Any other value
+// that is no mapping is copied whole.
 func Drop(w io.Writer, text io.Reader, fields []string) (orphans []string, err error) {
 	d := dropper{scanner: scanStream(text), out: bufio.NewWriter(w), fields: fields, cited: map[string]bool{}}
 	if _, err := d.value(true); err != nil {
@@ -22,13 +23,23 @@ func Drop(w io.Writer, text io.Reader, fields []string) (orphans []string, err e
 	return slices.Sorted(maps.Keys(d.cited)), d.out.Flush()
 }
 
+// TableField is the field that holds the table of a CSV or TSV file.
+const TableField = "table"
+
+// Holds reports whether [Drop] would find a field in v, or might, where v is abridged.
+func (v Value) Holds(field string) bool {
+	table, _ := v.Field(TableField)
+	return slices.Contains(v.Keys, field) || v.Omitted > 0 || table.Kind == Table && (table.Omitted > 0 || slices.Contains(table.Keys, field))
+}
+
 type dropper struct {
 	scanner
-	out    *bufio.Writer
-	fields []string
-	cited  map[string]bool // whether a field that stays cites the file
-	table  bool            // the value is one
-	room   []byte
+	out       *bufio.Writer
+	fields    []string
+	cited     map[string]bool // whether a field that stays cites the file
+	field     string          // the top-level one that is being copied
+	columnsAt int             // the depth of the list of columns that count as fields, while within their table
+	room      []byte
 }
 
 // emit writes what is kept. A failure shows in Flush.
@@ -66,7 +77,7 @@ func (d *dropper) list(keep bool) error {
 	defer d.emit(keep, ']')
 	written := false
 	return d.each(']', func(int) error {
-		hidden := d.table && d.depth == 2 && d.atHiddenColumn()
+		hidden := d.depth == d.columnsAt && d.atHiddenColumn()
 		keep := keep && !hidden
 		d.emit(keep && written, ',')
 		written = written || keep
@@ -94,6 +105,9 @@ func (d *dropper) object(keep bool) error {
 		if err != nil {
 			return err
 		}
+		if d.depth == 1 && tag == "" {
+			d.field, d.columnsAt = key, 0
+		}
 		hidden := d.depth == 1 && tag == "" && slices.ContainsFunc(d.fields, func(field string) bool { return Key(field) == key })
 		keep := keep && !hidden
 		d.emit(keep && written, ',')
@@ -103,8 +117,9 @@ func (d *dropper) object(keep bool) error {
 		text, err := d.value(keep)
 		switch key {
 		case tagKey:
-			tag = string(text)
-			d.table = d.table || d.depth == 1 && tag == "table"
+			if tag = string(text); tag == "table" && (d.depth == 1 || d.depth == 2 && d.field == TableField) {
+				d.columnsAt = d.depth + 1
+			}
 		case "file":
 			file = string(text)
 		}

@@ -178,6 +178,8 @@ func TestDrop(t *testing.T) {
 			`{"b":{"a":"\n"},"z":` + array("b.npy") + `}`, []string{"a.npy"}},
 		{`{"$$mw":1,"a":2.0}`, `{}`, nil},
 		{`[{"a":1}]`, `[{"a":1}]`, nil},
+		{`{"table":{"$mw":"table","columns":[{"name":"a","values":[1]}],"rows":1},"train":{"$mw":"table","columns":[{"name":"a","values":[1]}],"rows":1}}`,
+			`{"table":{"$mw":"table","columns":[],"rows":1},"train":{"$mw":"table","columns":[{"name":"a","values":[1]}],"rows":1}}`, nil},
 		{`{"$mw":"table","columns":[{"name":"a","values":` + array("a.npy") + `},{"name":"ab","values":[1]}],"rows":1}`,
 			`{"$mw":"table","columns":[{"name":"ab","values":[1]}],"rows":1}`, []string{"a.npy"}},
 	} {
