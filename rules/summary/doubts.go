@@ -108,7 +108,7 @@ func include(set []string, items ...string) []string {
 }
 
 func enumerate(names []string, separator string) string {
-	if len(names) > namesShown {
+	if len(names) > namesShown+1 { // "and 1 more" saves nothing
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], separator), len(names)-namesShown)
 	}
 	return strings.Join(names, separator)
