@@ -168,6 +168,10 @@ func (g *grounds) encode(w *wire.Writer) {
 	for _, footprint := range g.footprints {
 		w.Digest(footprint)
 	}
+	if g.Missing != "" || g.Guarantee != "" && g.Guarantee != record.Development {
+		w.Text(string(g.Guarantee))
+		w.Text(g.Missing)
+	}
 }
 
 func (db *database) grounds(id int64) (*grounds, error) {
@@ -183,6 +187,11 @@ func (db *database) grounds(id int64) (*grounds, error) {
 	g := &grounds{Setting: setting, inputs: graph.Key(r.Digest()), id: id}
 	for range r.Length(1) {
 		g.footprints = append(g.footprints, r.Digest())
+	}
+	if r.More() {
+		g.Guarantee, g.Missing = record.Guarantee(r.Text()), r.Text()
+	} else if setting != (summary.Setting{}) {
+		g.Guarantee = record.Development
 	}
 	if err := r.Done(); err != nil {
 		return nil, damaged("the state of a slot", err)

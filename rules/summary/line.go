@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"slices"
 	"time"
 
 	"metewand/rules/record"
@@ -10,6 +11,7 @@ import (
 type pool struct {
 	Line
 	setting Setting
+	claims  []Setting // only their guarantees, and what those lack
 	times   []time.Duration
 	timed   Series
 	metrics map[string]*Series
@@ -31,6 +33,9 @@ func (p *pool) add(candidate int, sample *Sample) {
 	p.Slots.Count(sample.Status, 1)
 	if p.setting == (Setting{}) {
 		p.setting = *sample.Setting
+	}
+	if claim := (Setting{Guarantee: sample.Guarantee, Missing: sample.Missing}); claim.Guarantee != "" && !slices.Contains(p.claims, claim) {
+		p.claims = append(p.claims, claim)
 	}
 	if at := sample.StartedAt; !at.IsZero() {
 		if p.First.IsZero() || at.Before(p.First) {
@@ -65,6 +70,7 @@ func (p *pool) add(candidate int, sample *Sample) {
 
 func (p *pool) finish() {
 	p.Platform, p.TimingScope = p.setting.Platform, p.setting.TimingScope
+	p.Guarantee = weakest(p.claims)
 	p.Time = describeTimes(p.times, &p.timed)
 	p.Metrics = make(map[string]Metric, len(p.metrics))
 	for name, values := range p.metrics {

@@ -32,6 +32,8 @@ type Sample struct {
 type Setting struct {
 	Platform, TimingScope, WorkerStart string
 	Code                               graph.Digest
+	Guarantee                          record.Guarantee
+	Missing                            string // one thing a line
 }
 
 // A Scalar is one metric that can be averaged.
@@ -51,7 +53,7 @@ func NewSample(status record.Status, last *record.Attempt, measurement, evaluati
 	sample := Sample{Status: status, Seed: last.ImplementationRepetition, Setting: &Setting{}, Profile: last.Point != nil}
 	if measurement != nil && measurement.Measurement != nil {
 		m := measurement.Measurement
-		*sample.Setting = Setting{m.Platform, m.TimingScope, m.WorkerStart, m.CodeDigest}
+		*sample.Setting = Setting{m.Platform, m.TimingScope, m.WorkerStart, m.CodeDigest, m.Guarantee, strings.Join(m.Missing, "\n")}
 		sample.TimeNS, sample.StartedAt, sample.OtherLoad = m.WallTimeNS, measurement.StartedAt, m.OtherLoad
 	}
 	if last.Point != nil && last.Point.CumulativeTimeNS != nil {

@@ -38,6 +38,7 @@ type Experiment struct {
 	Comparisons []Comparison   `json:"comparisons"`
 	Failures    []FailureGroup `json:"failures"`
 	Exclusions  []Exclusion    `json:"exclusions"`
+	Guarantees  []Claim        `json:"guarantees,omitempty"`
 	Warnings    diag.List      `json:"warnings"`
 }
 
@@ -66,6 +67,8 @@ type Line struct {
 	TimingScope    string            `json:"timing_scope,omitempty"`
 	Imported       bool              `json:"imported,omitempty"`
 	Slots          record.SlotCounts `json:"slots"`
+	// Guarantee is the weakest of its measurements.
+	Guarantee record.Guarantee `json:"guarantee,omitempty"`
 	// Time covers the accepted slots, and is nil if none of them was timed.
 	Time *Time `json:"time"`
 	// Metrics covers the valid results, whether or not they reached a target.

@@ -184,6 +184,9 @@ func (t *Table) Summary() Experiment {
 		for _, p := range pools {
 			p.finish()
 			g.Lines = append(g.Lines, p.Line)
+			for _, claim := range p.claims {
+				summary.Guarantees = addClaim(summary.Guarantees, p.Implementation, claim)
+			}
 			for name := range p.Metrics {
 				metrics[name] = true
 			}

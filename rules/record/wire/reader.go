@@ -46,6 +46,9 @@ func (r *Reader) Done() error {
 	return r.err
 }
 
+// More reports whether anything is left, for fields that may be omitted at the end.
+func (r *Reader) More() bool { return r.err == nil && len(r.rest) > 0 }
+
 // Uint reads an unsigned number.
 func (r *Reader) Uint() uint64 {
 	n, size := binary.Uvarint(r.rest)
