@@ -191,6 +191,9 @@ func (p *Program) Launch(ctx context.Context, role protocol.Role, overlays ...st
 		if err := p.language.launch(ctx, launch); err != nil {
 			return nil, err
 		}
+		// Kept apart, these words are never taken for placeholders, nor blamed for a failure.
+		launch.Entry = p.environment.Command(nil)
+		launch.Argv = launch.Argv[len(launch.Entry):]
 		libraries := p.link(append([]string{snapshot}, overlays...))
 		for _, path := range slices.Concat(p.tools, libraries) {
 			launch.Mounts = append(launch.Mounts, path, realPath(path))

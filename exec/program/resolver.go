@@ -18,6 +18,7 @@ import (
 	"metewand/exec/environment/lockfile"
 	"metewand/exec/environment/managed"
 	"metewand/exec/program/python"
+	"metewand/exec/program/r"
 	"metewand/exec/source"
 	"metewand/rules/diag"
 	"metewand/rules/manifest"
@@ -49,6 +50,7 @@ type Resolver struct {
 	programs     source.Once[*manifest.Worker, *Program]
 	environments source.Once[*manifest.Environment, *environment.Environment]
 	pythons      source.Once[interpreterName, *python.Interpreter]
+	rs           source.Once[*environment.Environment, *r.Interpreter]
 	snapshots    source.Once[string, string]
 
 	mu      sync.Mutex
@@ -105,6 +107,12 @@ func (r *Resolver) Watched() []string { return r.project.Paths() }
 // left out, unless it is the only one: see [manifest.Worker.ApplicableWorker].
 func (r *Resolver) Resolve(ctx context.Context, w *manifest.Worker) (*Program, error) {
 	return r.programs.Do(w, func() (*Program, error) {
+		if kind := w.Environment.Kind; kind == manifest.UV && w.Language == manifest.R || kind == manifest.Renv && w.Language == manifest.Python {
+			return nil, diag.List{{
+				Severity: diag.Error, Code: "conflict", Position: w.Pos, Hint: "give this worker another environment",
+				Message: fmt.Sprintf("the environment %q is of the kind %s, which has no interpreter for %s", w.Environment.Name, kind, w.Language),
+			}}
+		}
 		env, err := r.environment(ctx, w.Environment)
 		if err != nil {
 			return nil, err

@@ -56,6 +56,12 @@ func (st *station) environment() environment {
 
 // order describes a launch of argv to the warden.
 func (st *station) order(argv []string) (warden.Order, error) {
+	if entry := st.program.Entry; len(entry) > 0 {
+		if st.key.sandbox { // The program can be looked for only from inside.
+			entry = []string{"/bin/sh", "-c", `exec "$@"`, "sh"}
+		}
+		argv = slices.Concat(entry, argv)
+	}
 	launch := warden.Launch{Argv: argv, Env: st.environment(), Dir: st.work}
 	if len(argv) > 0 {
 		launch.Path = st.locate(argv[0], launch.Env)

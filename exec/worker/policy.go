@@ -144,7 +144,7 @@ func (p *Policy) seatGPUs(seat int) (gpus []machine.GPU) {
 
 func (p *Pool) resolveIsolation(ctx context.Context, policy *Policy) {
 	if policy.Isolation == manifest.IsolationSandbox {
-		bwrap, err := sandbox.Find(ctx, p.options.Dir)
+		bwrap, err := sandbox.Find(ctx, p.options.Memory)
 		if policy.control("isolation", `"sandbox"`, err); err == nil {
 			p.mu.Lock()
 			p.bwrapPath = bwrap

@@ -12,6 +12,7 @@ import (
 	"metewand/exec/worker/cgroup"
 	"metewand/exec/worker/home"
 	"metewand/exec/worker/machine"
+	"metewand/exec/worker/sandbox"
 	"metewand/exec/worker/proc"
 	"metewand/rules/manifest"
 	"metewand/sdk/protocol"
@@ -34,6 +35,8 @@ type Options struct {
 	// Private lists folders that a sandbox hides even where they lie within one
 	// that it shows: the project, the cache and the evidence.
 	Private []string
+	// Memory, if set, spares later builds the trial of bubblewrap.
+	Memory sandbox.Memory
 }
 
 // A Pool keeps processes for later calls. It is safe for concurrent use: a call

@@ -25,6 +25,8 @@ type Program struct {
 	Argv []string
 	// Command marks a program that knows nothing of the protocol. Its Argv has placeholders.
 	Command bool
+	// Entry goes before Argv, to enter a file system of the environment's own. In a sandbox, Binds take its place.
+	Entry []string
 	// Env is the whole environment, as NAME=value. The pool adds the policy's
 	// thread counts and devices, and a private TMPDIR unless one is given.
 	Env []string
@@ -52,7 +54,7 @@ type Program struct {
 func (p *Program) identity() graph.Key {
 	p.once.Do(func() {
 		key := graph.Key{}.With(string(p.Role), p.Snapshot, string(p.Tracking)).
-			With(p.Argv...).With(p.Env...).With(p.Overlays...).With(p.Mounts...)
+			With(p.Entry...).With(p.Argv...).With(p.Env...).With(p.Overlays...).With(p.Mounts...)
 		for _, name := range slices.Sorted(maps.Keys(p.Callbacks)) {
 			key = key.With(name, p.Callbacks[name].File, p.Callbacks[name].Symbol)
 		}

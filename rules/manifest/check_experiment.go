@@ -25,6 +25,10 @@ func (l *loader) crossCheck(s *section, e *Experiment) {
 		if implementation.Worker.Language == Command {
 			l.checkCommand(e, member, implementation)
 		}
+		if env := implementation.Worker.Environment; env != nil && env.Kind == Apptainer && e.ExecutionPolicy.Isolation == IsolationSandbox {
+			l.fail(member, "conflict", "use isolation: none, or an environment of another kind",
+				"%q runs in an Apptainer image, which cannot be started inside the sandbox", implementation.Name)
+		}
 		if e.ObservationPolicy.Kind == Profile {
 			l.checkBinding(e, member, implementation)
 		}

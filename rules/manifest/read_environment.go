@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"io/fs"
 	"path"
 	"strings"
 	"time"
@@ -44,11 +45,26 @@ func (l *loader) environment(entry document.Entry, what string) (*Environment, *
 	case Nix:
 		e.Flake, e.Installable = s.path("flake"), ".#default"
 		s.word("installable", &e.Installable)
+		if e.Installable != "." && !strings.HasPrefix(e.Installable, ".#") {
+			l.fail(s.get("installable"), "invalid_value", `write ".#NAME", and give the flake's folder under flake`,
+				"installable must be an output of the flake, whose lock pins it")
+		}
 	case Apptainer:
 		s.require("image", "add image: env.sif")
 		e.Image, e.SHA256 = s.path("image"), l.sha256(s.require("sha256", "pin the image with what sha256sum prints"))
 	}
+	if e.Kind == Pixi || e.Kind == Nix {
+		l.checkInside(s, "python", e.Python)
+		l.checkInside(s, "rscript", e.Rscript)
+	}
 	return e, s
+}
+
+// checkInside refuses an interpreter that the environment's lock would not cover.
+func (l *loader) checkInside(s *section, key, program string) {
+	if program != "" && (!fs.ValidPath(program) || program[0] == '~' || program[0] == '.') {
+		l.fail(s.get(key), "invalid_value", "give a name in its bin folder, or a path from its top", "%s must be one of the environment's own programs", key)
+	}
 }
 
 // path reads a path that defaults to the project's folder.

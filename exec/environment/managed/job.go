@@ -2,18 +2,17 @@ package managed
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os/exec"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
+	"metewand/cache/disk"
 	"metewand/exec/environment"
+	"metewand/exec/source"
 	"metewand/graph"
 )
 
@@ -36,11 +35,60 @@ func newJob(request environment.Request) (*job, error) {
 }
 
 // path returns the absolute path of a name in the manifest.
-func (j *job) path(name string) string {
+func (j *job) path(name string) string { return anchor(j.Project.Root, name) }
+
+func anchor(folder, name string) string {
 	if filepath.IsAbs(name) {
-		return name
+		return filepath.Clean(name)
 	}
-	return j.Project.Abs(name)
+	return filepath.Join(folder, name)
+}
+
+// inside returns the path of a program in a prefix, given its name or its path from there.
+func inside(prefix, program string) string {
+	if !strings.Contains(program, "/") {
+		return filepath.Join(prefix, "bin", program)
+	}
+	return filepath.Join(prefix, program)
+}
+
+// sharedFolders are those that a worker needs of the host, in a file system of the environment's own.
+func (j *job) sharedFolders() []string {
+	return []string{os.TempDir(), j.Project.Root, j.Cache.Dir()}
+}
+
+// outsideProject drops the folders that would show the whole project.
+func (j *job) outsideProject(folders []string) []string {
+	return slices.DeleteFunc(slices.Clone(folders), func(folder string) bool {
+		_, holdsProject := source.Within(folder, j.Project.Root)
+		return holdsProject
+	})
+}
+
+// sourceFiles lists a folder of sources, less what building them leaves there. For a file it is empty.
+func (j *job) sourceFiles(folder string) (files []string) {
+	j.Project.Walk(folder, -1, func(absolute string, isFolder bool) bool {
+		if link, _ := os.Readlink(absolute); strings.HasPrefix(link, "/nix/store/") {
+			return true
+		}
+		return j.Project.Ignores(absolute) || j.Project.IsLitter(absolute, isFolder) || absolute == j.lockPath() ||
+			isFolder && (absolute == filepath.Join(folder, "build") || strings.HasSuffix(absolute, ".egg-info"))
+	}, func(file string) { files = append(files, file) })
+	return files
+}
+
+func copyFile(from, to string, mode os.FileMode) error {
+	original, err := disk.OpenRegular(from)
+	if err != nil {
+		return err
+	}
+	defer original.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, original)
+	return errors.Join(err, target.Close())
 }
 
 // shown returns a path as the user would write it.
@@ -57,65 +105,6 @@ func (j *job) source(path string) string {
 }
 
 func describe(digest graph.Digest) string { return fmt.Sprintf("sha256:%x", digest[:]) }
-
-// A tool is a program as it is run for one job.
-type tool struct {
-	path, dir string
-	variables environment.Variables
-}
-
-// tool finds a program. It gets the user's variables, which say how to reach
-// their registries, less those that would change what it installs.
-func (j *job) tool(name, dir, withheld string) (*tool, error) {
-	path, found := j.Host.LookPath(j.Project.View, name)
-	if !found {
-		return nil, fmt.Errorf("there is no program %s on PATH; install it", name)
-	}
-	variables := maps.Clone(j.Host)
-	maps.DeleteFunc(variables, func(name, _ string) bool {
-		return slices.ContainsFunc(strings.Fields(withheld), func(pattern string) bool {
-			matches, _ := filepath.Match(pattern, name) // The patterns are ours.
-			return matches
-		})
-	})
-	variables["NO_COLOR"] = "1"
-	return &tool{path, dir, variables}, nil
-}
-
-// A toolError holds what a tool said as it failed.
-type toolError struct {
-	command, said string
-	err           error
-}
-
-func (e *toolError) Error() string {
-	const mostLines = 30
-	lines := strings.Split(strings.TrimSpace(e.said), "\n")
-	return strings.TrimSpace(fmt.Sprintf("`%s` failed (%v)\n%s", e.command, e.err, strings.Join(lines[max(0, len(lines)-mostLines):], "\n")))
-}
-
-// said reports whether an error is a tool's, and has some words in it.
-func said(err error, words string) bool {
-	var failed *toolError
-	return errors.As(err, &failed) && strings.Contains(strings.Join(strings.Fields(failed.said), " "), words)
-}
-
-// run returns the tool's standard output and standard error.
-func (t *tool) run(ctx context.Context, args ...string) (output []byte, remarks string, err error) {
-	var stdout, stderr bytes.Buffer
-	command := exec.CommandContext(ctx, t.path, args...)
-	command.Dir, command.Env, command.Stdout, command.Stderr = t.dir, t.variables.List(), &stdout, &stderr
-	// A session of its own has no terminal to prompt on, and ends with the compilers that it started.
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	command.WaitDelay = time.Second
-	if err := command.Run(); ctx.Err() != nil {
-		return nil, "", ctx.Err()
-	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return nil, "", &toolError{filepath.Base(t.path) + " " + args[0], stderr.String(), err}
-	}
-	return stdout.Bytes(), stderr.String(), nil
-}
 
 // above returns the path of a file in the nearest of a folder and its parents that has it, or "".
 func (j *job) above(folder, name string) string {

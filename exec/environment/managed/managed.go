@@ -23,13 +23,19 @@ import (
 type installer interface {
 	// inputs returns the files and folders from which the environment is made.
 	// Some may be missing. A change in any of them has it made anew.
-	inputs(j *job) ([]string, error)
+	inputs(ctx context.Context, j *job) ([]string, error)
 	// install fills the job's folder, which is empty. It changes no input.
 	install(ctx context.Context, j *job) (*installation, error)
 }
 
+// A container is an installer whose installations can have a Runner.
+type container interface {
+	// enter returns the words that go before a command.
+	enter(j *job, found *installation) []string
+}
+
 var installers = map[manifest.EnvironmentKind]installer{
-	manifest.UV: uv{},
+	manifest.UV: uv{}, manifest.Pixi: pixi{}, manifest.Renv: renv{}, manifest.Nix: nix{}, manifest.Apptainer: apptainer{},
 }
 
 // ErrMismatch is wrapped by an error that says an environment is not what a lock file says.
@@ -135,14 +141,27 @@ func (j *job) environment(ctx context.Context, found *prepared) (*environment.En
 	if err != nil {
 		return nil, err
 	}
+	env.Python, env.Rscript, env.Mounts, env.Editables = found.Python, found.Rscript, slices.Concat(found.Roots, j.outsideProject(found.Mounts)), found.Editables
 	env.Variables["PYTHONNOUSERSITE"] = "1"
 	for name, value := range found.Variables {
 		if _, declared := j.Definition.Variables[name]; !declared {
 			env.Variables[name] = value
 		}
 	}
+	if _, declared := j.Definition.Variables["PATH"]; found.Alone && !declared {
+		delete(env.Variables, "PATH")
+	}
+	if c, encloses := j.installer.(container); encloses && found.Runner != "" {
+		entry := c.enter(j, &found.installation)
+		env.Enter = func(argv, _ []string) []string { return slices.Concat(entry, argv) }
+	}
+	if found.Store != "" {
+		env.Mounts, env.Binds = nil, map[string]string{}
+		for _, path := range found.Roots {
+			env.Binds[strings.TrimPrefix(path, filepath.Dir(found.Store))] = path
+		}
+	}
 	env.Variables["PATH"] = strings.Join(slices.Concat(found.Bin, filepath.SplitList(env.Variables["PATH"])), ":")
 	env.Parts = append(env.Parts, graph.Part{Name: "environment's kind", Value: string(j.Definition.Kind)})
-	env.Python, env.Rscript, env.Mounts, env.Editables = found.Python, found.Rscript, found.Roots, found.Editables
 	return env, nil
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,12 +38,21 @@ type installation struct {
 	// Borrowed lists files of the machine that it was made for, such as its interpreter.
 	Borrowed []string `json:"borrowed"`
 
+	// Mounts lists what else a sandbox must show for its programs to run.
+	Mounts []string `json:"mounts"`
+
 	Editables map[string]string     `json:"editables"`
 	Bin       []string              `json:"bin"` // folders for the front of PATH
 	Variables environment.Variables `json:"variables"`
 	// Python and Rscript are where they would be, also if there is none: the machine's must not stand in.
 	Python  string `json:"python"`
 	Rscript string `json:"rscript"`
+
+	// Alone keeps the host's programs off PATH.
+	Alone bool `json:"alone"`
+	// Runner is the program that enters the environment's own file system, if it has one.
+	Runner string `json:"runner"`
+	Store  string `json:"store"` // the folder to mount at /nix
 
 	// owners names the package of each installed file or folder that has one.
 	owners map[string]string
@@ -78,10 +88,13 @@ func (p *prepared) touched() bool {
 	return err != nil || now.stamps != p.stamps
 }
 
+// longDigest picks enough of a digest for a key, and little enough for an explanation.
+var longDigest = regexp.MustCompile(`sha256:([0-9a-f]{16})[0-9a-f]*$`)
+
 // parts name each package, so that an explanation can.
 func (p *prepared) parts() (parts []graph.Part) {
 	for _, name := range slices.Sorted(maps.Keys(p.Contents)) {
-		parts = append(parts, graph.Part{Name: name, Value: p.Contents[name]})
+		parts = append(parts, graph.Part{Name: name, Value: longDigest.ReplaceAllString(p.Contents[name], "($1)")})
 	}
 	if p.files != p.Files {
 		parts = append(parts, graph.Part{Name: "altered installed files", Value: p.files.String()})
@@ -137,7 +150,7 @@ func isMissing(path string) bool {
 }
 
 func (j *job) install(ctx context.Context) (*prepared, error) {
-	paths, err := j.installer.inputs(j)
+	paths, err := j.installer.inputs(ctx, j)
 	if err != nil {
 		return nil, err
 	}
@@ -192,17 +205,12 @@ func loans(paths []string) string {
 	return state.String()
 }
 
-// digestInputs hashes files, and folders of sources less what building them leaves there.
+// digestInputs hashes files and folders of sources.
 func (j *job) digestInputs(paths []string) (map[string]graph.Digest, error) {
 	digests := map[string]graph.Digest{}
 	for _, path := range paths {
-		files := []string{"."}
-		j.Project.Walk(path, -1, func(absolute string, isFolder bool) bool {
-			return j.Project.Ignores(absolute) || j.Project.IsLitter(absolute, isFolder) || absolute == j.lockPath() ||
-				isFolder && (absolute == filepath.Join(path, "build") || strings.HasSuffix(absolute, ".egg-info"))
-		}, func(file string) { files = append(files, file) })
 		var key graph.Key
-		for _, file := range files {
+		for _, file := range append(j.sourceFiles(path), ".") {
 			digest, err := j.Project.Digest(filepath.Join(path, file))
 			if err != nil {
 				return nil, err

@@ -51,14 +51,9 @@ func readUVLock(j *job) (*uvLock, error) {
 	return nil, fmt.Errorf("there is no %s; run `uv lock` in that folder", j.shown(filepath.Join(project, "uv.lock")))
 }
 
-func (l *uvLock) locate(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(filepath.Dir(l.path), name)
-}
+func (l *uvLock) locate(name string) string { return anchor(filepath.Dir(l.path), name) }
 
-func (uv) inputs(j *job) ([]string, error) {
+func (uv) inputs(_ context.Context, j *job) ([]string, error) {
 	lock, err := readUVLock(j)
 	if err != nil {
 		return nil, err
@@ -112,9 +107,9 @@ func (uv) install(ctx context.Context, j *job) (*installation, error) {
 	}
 	bin := filepath.Join(prefix, "bin")
 	made := newInstallation(j.source(lock.path), prefix)
-	made.Python, made.Rscript = filepath.Join(bin, "python"), filepath.Join(bin, "Rscript")
+	made.Python = filepath.Join(bin, "python")
 	made.Tracked, made.Bin, made.Borrowed, made.Variables["VIRTUAL_ENV"] = true, []string{bin}, []string{made.Python}, prefix
-	if made.Contents["Python"], err = venvPython(prefix); err != nil {
+	if err := addBasePython(made, prefix); err != nil {
 		return nil, err
 	}
 	return made, j.addWheels(made, prefix, sources)
@@ -134,13 +129,14 @@ func uvChanges(output string) string {
 	return ", which would " + abridge(changes)
 }
 
-// venvPython returns the implementation and version of a virtual environment's interpreter.
-func venvPython(prefix string) (string, error) {
+// addBasePython notes the interpreter that a virtual environment leads to.
+func addBasePython(made *installation, prefix string) error {
 	text, err := os.ReadFile(filepath.Join(prefix, "pyvenv.cfg"))
 	settings := map[string]string{}
 	for line := range strings.Lines(string(text)) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), " = ")
 		settings[name] = value
 	}
-	return settings["implementation"] + " " + settings["version_info"], err
+	made.Contents["Python"], made.Mounts = settings["implementation"]+" "+settings["version_info"], []string{filepath.Dir(settings["home"])}
+	return err
 }

@@ -48,6 +48,7 @@ func (j *job) addWheels(made *installation, prefix string, sources map[string]st
 		}
 		if folder := editableFolder(info); folder != "" {
 			made.Editables[name] = folder
+			made.Mounts = append(made.Mounts, folder, filepath.Join(folder, "src"), filepath.Join(folder, strings.ReplaceAll(name, "-", "_")))
 			// Footprints follow its sources, but would not see what was compiled from them into the environment.
 			files = slices.DeleteFunc(files, func(file string) bool { return !strings.Contains(filepath.Base(file), ".so") })
 			version = "editable"

@@ -6,16 +6,23 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 
 	"metewand/exec/worker/warden"
 )
 
+// A Memory keeps notes from one build to the next.
+type Memory interface {
+	Memo(space, key string) ([]byte, bool)
+	SetMemo(space, key string, value []byte)
+}
+
+const proofSpace = "sandbox-works/1"
+
 // Find returns the path of a bubblewrap that has been seen to work. The proof is
-// kept in the folder memory until the program, the user or the boot changes, so
+// kept in memory, unless that is nil, until the program, the user or the boot changes, so
 // that a build with nothing to do need not run it.
-func Find(ctx context.Context, memory string) (string, error) {
+func Find(ctx context.Context, memory Memory) (string, error) {
 	if runtime.GOOS != "linux" {
 		return "", errors.New("the sandbox needs Linux")
 	}
@@ -28,15 +35,17 @@ func Find(ctx context.Context, memory string) (string, error) {
 		return "", err
 	}
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // the rest still tells much
-	proof, claim := filepath.Join(memory, "sandbox-works"), fmt.Sprintln(bwrap, info.Size(), info.ModTime().UnixNano(), os.Geteuid(), string(boot))
-	if kept, err := os.ReadFile(proof); err == nil && string(kept) == claim {
-		return bwrap, nil
+	claim := fmt.Sprintln(bwrap, info.Size(), info.ModTime().UnixNano(), os.Geteuid(), string(boot))
+	if memory != nil {
+		if kept, _ := memory.Memo(proofSpace, bwrap); string(kept) == claim {
+			return bwrap, nil
+		}
 	}
 	if err := try(ctx, bwrap); err != nil {
 		return "", fmt.Errorf("bwrap does not work here: %w", err)
 	}
-	if os.MkdirAll(memory, 0o755) == nil {
-		_ = os.WriteFile(proof, []byte(claim), 0o644) // without it we only try again
+	if memory != nil {
+		memory.SetMemo(proofSpace, bwrap, []byte(claim))
 	}
 	return bwrap, nil
 }

@@ -1,0 +1,89 @@
+package managed
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"metewand/exec/environment"
+)
+
+// A tool is a program as it is run for one job.
+type tool struct {
+	path, dir string
+	variables environment.Variables
+}
+
+// tool finds a program. It gets the user's variables, which say how to reach
+// their registries, less those that would change what it installs.
+func (j *job) tool(name, dir, withheld string) (*tool, error) {
+	path, found := j.Host.LookPath(j.Project.View, name)
+	if !found {
+		return nil, fmt.Errorf("there is no program %s on PATH; install it", name)
+	}
+	variables := maps.Clone(j.Host)
+	maps.DeleteFunc(variables, func(name, _ string) bool {
+		return slices.ContainsFunc(strings.Fields(withheld), func(pattern string) bool {
+			matches, _ := filepath.Match(pattern, name) // The patterns are ours.
+			return matches
+		})
+	})
+	variables["NO_COLOR"] = "1"
+	return &tool{path, dir, variables}, nil
+}
+
+// A toolError holds what a tool said as it failed.
+type toolError struct {
+	command, said string
+	err           error
+}
+
+func (e *toolError) Error() string {
+	const mostLines = 30
+	lines := strings.Split(strings.TrimSpace(e.said), "\n")
+	return strings.TrimSpace(fmt.Sprintf("%s failed (%v):\n%s", e.command, e.err, strings.Join(lines[max(0, len(lines)-mostLines):], "\n")))
+}
+
+// said reports whether an error is a tool's, and has some words in it.
+func said(err error, words string) bool {
+	var failed *toolError
+	return errors.As(err, &failed) && strings.Contains(strings.Join(strings.Fields(failed.said), " "), words)
+}
+
+// run returns the tool's standard output and standard error.
+func (t *tool) run(ctx context.Context, args ...string) (output []byte, remarks string, err error) {
+	var stdout, stderr bytes.Buffer
+	command := exec.CommandContext(ctx, t.path, args...)
+	command.Dir, command.Env, command.Stdout, command.Stderr = t.dir, t.variables.List(), &stdout, &stderr
+	// A session of its own has no terminal to prompt on, and ends with the compilers that it started.
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	command.WaitDelay = time.Second
+	if err := command.Run(); ctx.Err() != nil {
+		return nil, "", ctx.Err()
+	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, "", &toolError{filepath.Base(t.path), stderr.String(), err}
+	}
+	return stdout.Bytes(), stderr.String(), nil
+}
+
+// ask decodes the JSON that the tool prints.
+func (t *tool) ask(ctx context.Context, answer any, args ...string) error {
+	output, _, err := t.run(ctx, args...)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(output, answer); err != nil {
+		return fmt.Errorf("reading the output of %s: %w", filepath.Base(t.path), err)
+	}
+	return nil
+}
