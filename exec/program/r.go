@@ -22,7 +22,9 @@ type rCode struct {
 }
 
 func openR(ctx context.Context, p *Program, listed []string) (language, error) {
-	interpreter, err := r.Open(ctx, p.environment, p.project, p.resolver.cache)
+	interpreter, err := p.resolver.rs.Do(p.environment, func() (*r.Interpreter, error) {
+		return r.Open(ctx, p.environment, p.project, p.resolver.cache)
+	})
 	if err != nil {
 		return nil, err
 	}
