@@ -96,7 +96,15 @@ func (c *Client) Writable() bool { return c.link.open(&c.link.writes) }
 
 // Failed reports whether any request has failed for good, so that something
 // published may not have arrived.
-func (c *Client) Failed() bool { return c.link.failed.Load() }
+func (c *Client) Failed() bool { return c.Trouble() != "" }
+
+// Trouble says what was first wrong with the remote, as in "is too slow or does not answer".
+func (c *Client) Trouble() string {
+	if what := c.link.trouble.Load(); what != nil {
+		return *what
+	}
+	return ""
+}
 
 // Traffic returns the bytes moved so far.
 func (c *Client) Traffic() Traffic {

@@ -31,7 +31,7 @@ type link struct {
 	name     string
 	warn     func(string)
 	warnOnce sync.Once
-	failed   atomic.Bool
+	trouble  atomic.Pointer[string] // the first complaint
 	progress func(Traffic)
 
 	slots         chan struct{}
@@ -65,7 +65,7 @@ func newLink(store backend, name string, options Options) *link {
 }
 
 func (l *link) complain(what string) {
-	l.failed.Store(true)
+	l.trouble.CompareAndSwap(nil, &what)
 	l.warnOnce.Do(func() {
 		if l.warn != nil {
 			l.warn(fmt.Sprintf("the remote cache %s %s; the build goes on without it", l.name, what))

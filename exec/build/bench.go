@@ -1,10 +1,11 @@
 package build
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
+	"strconv"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -88,7 +89,7 @@ func (e *experiment) stageCandidate(ctx context.Context, c *candidate) error {
 		return err
 	}
 	last := path[len(path)-1]
-	if last.action == nil {
+	if c.path = path; last.action == nil {
 		e.forecast.addBlocked(ctx, e, c, last)
 		return nil
 	}
@@ -151,25 +152,23 @@ func (e *experiment) stands(c *candidate, path []*node, stored *record.Action) b
 
 // holds reports whether what an action loaded is unchanged, and so is any deadline that it hit.
 func (b *builder) holds(role *role, stored *record.Action) bool {
-	if failure := stored.Failure; failure != nil && failure.Cause == record.Deadline && !isDeadline(b.Manifest.WorkerTimeouts, stored.Kind, failure) {
+	if failure := stored.Failure; failure != nil && failure.Cause == record.Deadline && !isDeadline(b.Manifest.WorkerTimeouts, failure) {
 		return false
 	}
-	return len(role.changes(stored.Footprint)) == 0
+	changes := role.changes(stored.Footprint)
+	if len(changes) > 0 && (b.assistant != nil || b.coordinator != nil && b.finder.fresh(stored)) {
+		b.doubts.add(role, changes)
+	}
+	return len(changes) == 0
 }
 
-func isDeadline(limits manifest.WorkerTimeouts, kind record.Kind, failure *record.Failure) bool {
-	switch limit := failure.Limit; {
-	case limit == limits.Hello:
-		return true
-	case kind == record.Materialize:
-		return limit == limits.Materialize
-	case kind == record.Evaluate:
-		return limit == limits.Evaluate
-	case kind == record.Execute:
-		return limit == limits.Execute || limit == limits.Reset || limit == limits.Prepare
-	default:
-		return limit == limits.Prepare
+// isDeadline reports whether the phase that a failure names still has the limit that it hit.
+func isDeadline(limits manifest.WorkerTimeouts, failure *record.Failure) bool {
+	today := map[string]time.Duration{
+		"hello": limits.Hello, "reset": limits.Reset, "shutdown": limits.Shutdown, "materialize": limits.Materialize,
+		"prepare": limits.Prepare, "execute": limits.Execute, "evaluate": limits.Evaluate,
 	}
+	return failure.Limit == today[worker.MissedPhase(failure)]
 }
 
 // withinTimeout rules out a measurement that hit another timeout than today's, or that today's would have ended.
@@ -178,7 +177,7 @@ func (e *experiment) withinTimeout(stored *record.Action) bool {
 	if stored.Failure != nil && stored.Failure.Cause == record.Timeout {
 		return stored.Failure.Limit == timeout
 	}
-	if timeout == 0 || bytes.Equal(measured.Controls[action.TimeoutControl].Requested, e.policy.Controls[action.TimeoutControl].Requested) {
+	if timeout == 0 || string(measured.Controls[action.TimeoutControl].Requested) == strconv.FormatInt(timeout.Nanoseconds(), 10) {
 		return true
 	}
 	took := measured.WallTimeNS

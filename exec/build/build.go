@@ -3,7 +3,6 @@ package build
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,6 +27,7 @@ const (
 	building    purpose = iota
 	forecasting         // looks everything up, runs nothing and leaves the evidence alone
 	checking            // runs everything anew and leaves the evidence alone
+	assisting           // runs a coordinator's share and leaves the evidence alone
 )
 
 // A builder holds what one build has open.
@@ -48,6 +48,14 @@ type builder struct {
 	nodes    *nodes
 	progress *progress
 	forecast *forecast // while forecasting
+
+	// saveInterval is the most measured work that waits for a commit.
+	saveInterval time.Duration
+	// A build that is spread over several hosts is a coordinator on one, and an assistant on the others.
+	coordinator *Coordinator
+	assessment  *assessment // during a coordinator's review
+	assistant   *assistant
+	doubts      doubts
 }
 
 // Run builds a selection. The result tells what was done even where there is
@@ -64,7 +72,7 @@ func newBuilder(options Options, purpose purpose) *builder {
 	}
 	host, _ := os.Hostname() // an unknown host is recorded as empty
 	return &builder{
-		Options: options, purpose: purpose, host: host,
+		Options: options, purpose: purpose, host: host, saveInterval: commitInterval,
 		jobs: semaphore.NewWeighted(int64(options.Jobs)), progress: newProgress(options.Events),
 	}
 }
@@ -77,7 +85,7 @@ func (b *builder) within(ctx context.Context, work func(context.Context) error) 
 	}
 	err = work(ctx)
 	if errors.Is(err, errFailedFast) {
-		b.progress.note("fail_fast", "stopped at the first failure, as --fail-fast asks")
+		b.progress.note("fail_fast", failedFast)
 		return nil
 	}
 	return err
@@ -87,7 +95,7 @@ func (b *builder) open(ctx context.Context) error {
 	var stores errgroup.Group
 	stores.Go(func() (err error) {
 		b.cache, err = cache.Open(ctx, b.CacheDir, cache.Options{
-			Command: "build",
+			Command: "build", Folders: b.Environments,
 			Waiting: func(holder string) { b.progress.note("waiting", "waiting for the cache, which is held by "+holder) },
 			Warn:    func(message string) { b.progress.warn("cache", message) },
 		})
@@ -132,7 +140,7 @@ func (b *builder) openEvidence() (err error) {
 		if b.evidence, err = evidence.Read(b.OutputDir); errors.Is(err, evidence.ErrNoEvidence) {
 			return nil
 		}
-	case checking:
+	case checking, assisting:
 	}
 	return err
 }
@@ -140,7 +148,7 @@ func (b *builder) openEvidence() (err error) {
 func (b *builder) newPool() *worker.Pool {
 	return worker.NewPool(worker.Options{
 		Dir: filepath.Join(b.cache.Scratch(), "workers"), Timeouts: b.Manifest.WorkerTimeouts, Platform: b.Platform,
-		Private: []string{b.Root, b.CacheDir, b.OutputDir},
+		Private: append([]string{b.Root, b.CacheDir, b.OutputDir}, b.Ignore...),
 	})
 }
 
@@ -194,11 +202,10 @@ func (b *builder) startExperiments(ctx context.Context) ([]*experiment, error) {
 	var runs []*experiment
 	var parts []part
 	for _, planned := range b.Selection.Experiments {
-		policy, err := b.pool.Resolve(ctx, planned.Definition.ExecutionPolicy)
+		run, err := b.newExperiment(ctx, planned)
 		if err != nil {
-			return nil, fmt.Errorf("experiment %s: %w", planned.Definition.Name, err)
+			return nil, err
 		}
-		run := &experiment{builder: b, Experiment: planned, name: planned.Definition.Name, policy: policy}
 		runs, parts = append(runs, run), append(parts, run.parts()...)
 		b.progress.expect(run.name, planned.SlotCount)
 	}

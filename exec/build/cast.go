@@ -71,7 +71,7 @@ func newCast(ctx context.Context, b *builder) *cast {
 	return &cast{
 		b: b, lasting: context.WithoutCancel(ctx), roles: map[action.Role]*role{}, rules: map[ruleName]*rule{},
 		resolver: program.NewResolver(program.Options{
-			Root: b.Root, Cache: b.cache, Ignore: []string{b.OutputDir}, Environ: os.Environ(), Locked: b.Locked, Report: b.progress.diagnose,
+			Root: b.Root, Cache: b.cache, Ignore: append([]string{b.OutputDir}, b.Ignore...), Environ: os.Environ(), Locked: b.Locked, Report: b.progress.diagnose,
 		}),
 	}
 }

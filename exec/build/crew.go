@@ -39,7 +39,7 @@ func (e *experiment) run(ctx context.Context, tasks []*task) error {
 	if err := work.Save(ready); err != nil {
 		return err
 	}
-	options := schedule.Options{Seats: e.Jobs, SaveInterval: commitInterval, Overdue: overdue}
+	options := schedule.Options{Seats: e.Jobs, SaveInterval: e.saveInterval, Overdue: overdue}
 	if e.timed() {
 		options.Seats, options.Exclusive = e.policy.MaxConcurrency, true
 	}

@@ -109,17 +109,26 @@ func (b *builder) buildDataset(ctx context.Context, dataset *plan.Dataset) error
 	if err != nil {
 		return err
 	}
+	if b.coordinator != nil {
+		if err := b.demandDataset(ctx, dataset.ID, lineage); err != nil {
+			return err
+		}
+	}
 	switch last := lineage[len(lineage)-1]; {
 	case last.action == nil:
 		b.forecast.addNode("", last, []string{"it is not in the cache"})
 	case last.action.Failure != nil:
 		b.progress.failedNode(last)
+		configuration := ""
+		if parameters := string(dataset.Parameters); parameters != "{}" {
+			configuration = " for " + parameters
+		}
 		b.progress.diagnose(diag.Diagnostic{
 			Severity: diag.Error, Code: "dataset_failed", Position: dataset.Definition.Pos,
-			Message: fmt.Sprintf("%s failed for %s: %s", last.subject, dataset.Parameters, last.action.Failure.Message),
+			Message: fmt.Sprintf("%s failed%s: %s", last.subject, configuration, last.action.Failure.Message),
 			Hint:    "for its traceback and log, run metewand explain " + last.action.ID.String(),
 		})
-	case b.purpose == building:
+	case b.purpose == building && b.coordinator == nil:
 		_, err = b.nodes.dir(ctx, last)
 	}
 	return err

@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"metewand/exec/worker"
 	"metewand/graph"
@@ -26,6 +28,20 @@ type experiment struct {
 
 	durations durations
 	pace      pace
+	// typical is how long each method's measurements took when the experiment was last built.
+	typical map[string]time.Duration
+}
+
+func (b *builder) newExperiment(ctx context.Context, planned *plan.Experiment) (e *experiment, err error) {
+	e = &experiment{builder: b, Experiment: planned, name: planned.Definition.Name}
+	requested := planned.Definition.ExecutionPolicy
+	if b.coordinator != nil {
+		there := b.coordinator.conditions[e.name]
+		e.policy = &worker.Policy{ExecutionPolicy: *requested, Start: there.Start, Platform: there.Platform, Controls: there.Controls}
+	} else if e.policy, err = b.pool.Resolve(ctx, requested); err != nil {
+		return nil, fmt.Errorf("experiment %s: %w", e.name, err)
+	}
+	return e, nil
 }
 
 // A pairing is one method on one dataset definition.
@@ -33,6 +49,8 @@ type pairing struct {
 	dataset *manifest.Dataset
 	method  *manifest.Implementation
 }
+
+func (p pairing) String() string { return p.method.Name + " on " + p.dataset.Name }
 
 type basis struct {
 	graph.Recipe
@@ -107,6 +125,9 @@ func (e *experiment) pass(ctx context.Context) error {
 	}
 	if err := e.ledger.commit(); err != nil {
 		return err
+	}
+	if e.assessment != nil && e.assessment.unmet[e.name] && !e.assessment.Failed {
+		return nil
 	}
 	return e.finish(ctx, found.rules)
 }

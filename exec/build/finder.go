@@ -85,7 +85,7 @@ func (f *finder) find(ctx context.Context, rule *rule, keys []graph.Key, accept 
 			candidates = append(candidates, latest)
 		}
 		found[key] = best(candidates, accept)
-		if found[key] == nil || found[key].Failure != nil {
+		if found[key] == nil || found[key].Failure != nil || f.b.coordinator.supersedes(key) {
 			cached = append(cached, f.inCache(rule, key, accept)...)
 		}
 	}
@@ -140,6 +140,10 @@ func (f *finder) inCache(rule *rule, key graph.Key, accept func(*record.Action) 
 	return actions
 }
 
+func (f *finder) inCacheAlready(action *record.Action) bool {
+	return slices.ContainsFunc(f.b.cache.Find(action.Recipe, action.Key), func(old cache.Entry) bool { return old.ID == action.ID.Digest })
+}
+
 // withFiles returns those of the actions whose files could be brought into the evidence.
 func (f *finder) withFiles(ctx context.Context, actions []*record.Action) (complete []*record.Action, err error) {
 	if f.b.purpose == forecasting {
@@ -178,7 +182,9 @@ func (f *finder) adopt(rule *rule, found map[graph.Key]*record.Action, cached []
 			continue
 		}
 		found[key] = chosen
-		if f.b.remote != nil && f.b.remote.brought(chosen) {
+		if f.b.coordinator.firstUse(chosen) {
+			f.b.progress.ran(rule, chosen)
+		} else if f.b.remote != nil && f.b.remote.brought(chosen) {
 			f.b.progress.fetched(rule)
 		}
 		if err := f.b.ledger.addFound(rule, chosen); err != nil {

@@ -20,7 +20,7 @@ import (
 // starts no worker and leaves the evidence as it is.
 func Forecast(ctx context.Context, options Options) (*record.Forecast, diag.List, error) {
 	b := newBuilder(options, forecasting)
-	b.forecast = &forecast{steps: map[stepKey]*record.Step{}, nodes: map[graph.Key]bool{}, misses: map[*basis][]string{}}
+	b.forecast = newForecast()
 	err := b.within(ctx, b.buildSelection)
 	done := b.progress.result()
 	return b.forecast.result(done.Slots), slices.Clone(b.progress.diagnostics), err
@@ -34,9 +34,12 @@ type forecast struct {
 	misses      map[*basis][]string
 	unestimated int
 
-	// past and typical describe the experiment in hand as it was last built.
-	past    past
-	typical map[string]time.Duration
+	// past describes the experiment in hand as it was last built.
+	past past
+}
+
+func newForecast() *forecast {
+	return &forecast{steps: map[stepKey]*record.Step{}, nodes: map[graph.Key]bool{}, misses: map[*basis][]string{}}
 }
 
 type stepKey struct {
@@ -49,17 +52,22 @@ func (f *forecast) learnPast(states []evidence.CandidateState) {
 	if f == nil {
 		return
 	}
-	f.past, f.typical = newPast(states), map[string]time.Duration{}
-	counts := map[string]time.Duration{}
+	f.past = newPast(states)
+}
+
+// typicalTimes returns the mean time of each method's measurements.
+func typicalTimes(states []evidence.CandidateState) map[string]time.Duration {
+	typical, counts := map[string]time.Duration{}, map[string]time.Duration{}
 	for _, state := range states {
 		if state.MeanElapsed > 0 {
-			f.typical[state.Implementation] += state.MeanElapsed
+			typical[state.Implementation] += state.MeanElapsed
 			counts[state.Implementation]++
 		}
 	}
 	for method, count := range counts {
-		f.typical[method] /= count
+		typical[method] /= count
 	}
+	return typical
 }
 
 // add is called with the lock held. Each is the time of one action, or zero where that is unknown.
@@ -90,6 +98,9 @@ func (f *forecast) add(key stepKey, count int, each time.Duration, reasons []str
 }
 
 func (f *forecast) addNode(experiment string, n *node, reasons []string) {
+	if f == nil {
+		return
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.nodes[n.key] && !n.rule.internal {
@@ -101,14 +112,14 @@ func (f *forecast) addNode(experiment string, n *node, reasons []string) {
 
 // addBlocked counts a candidate whose keys cannot be known until a node has run.
 func (f *forecast) addBlocked(ctx context.Context, e *experiment, c *candidate, missing *node) {
+	if f == nil {
+		return
+	}
 	f.mu.Lock()
 	reasons := f.reasons(e, c)
 	f.mu.Unlock()
 	f.addNode(e.name, missing, pick(reasons, missing.rule.role.name))
-	points := 1
-	if binding := e.Definition.ObservationPolicy.Binding(c.Implementation.Definition.Name); binding != nil && binding.Delivery == manifest.FreshSequence {
-		points = len(binding.Controls)
-	}
+	points := e.mostPoints(c)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	slots := e.Definition.ImplementationRepetitions * e.Definition.MeasurementRepetitions
@@ -149,7 +160,7 @@ func (f *forecast) addMeasurements(ctx context.Context, e *experiment, c *candid
 		f.misses[c.basis] = misses
 	}
 	method := c.Implementation.Definition.Name
-	each := cmp.Or(c.elapsed, f.typical[method])
+	each := cmp.Or(c.elapsed, e.typical[method])
 	f.add(stepKey{e.name, method, record.Execute, atMost}, count, each, append(pick(reasons, action.NewRole(record.Execute, method)), misses...))
 	f.add(stepKey{e.name, e.Definition.Problem.Name, record.Evaluate, true}, count, 0, []string{"new measurements may have new results"})
 }
@@ -167,6 +178,9 @@ func (f *forecast) result(slots record.SlotCounts) *record.Forecast {
 }
 
 func (f *forecast) addReferenceCase(problem *manifest.Problem) {
+	if f == nil {
+		return
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.add(stepKey{subject: problem.Name, kind: record.Evaluate}, 1, 0, []string{"a reference case has not been judged by this evaluator"})

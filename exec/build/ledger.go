@@ -11,6 +11,7 @@ import (
 	"metewand/cache"
 	"metewand/exec/evidence"
 	"metewand/graph"
+	"metewand/rules/judge"
 	"metewand/rules/record"
 )
 
@@ -108,6 +109,16 @@ func (l *ledger) addSlot(attempts []record.Attempt, slot record.Slot) {
 	l.batch.Slots = append(l.batch.Slots, slot)
 }
 
+// started notes that a task's measurement begins, so that it counts as interrupted unless it is committed.
+func (l *ledger) started(t *task, measured *record.Action) error {
+	if l.b.assistant != nil {
+		return l.b.assistant.Courier.Started(Start{Slot: t.ID.Digest, Measurement: measured.ID.Digest, Key: measured.Key, At: measured.StartedAt})
+	}
+	attempt := t.Started(judge.Need{Key: measured.Key})
+	attempt.Host, attempt.StartedAt = measured.Host, measured.StartedAt
+	return l.turn.Started(attempt)
+}
+
 // uncommitted returns the action with this key that ran since the last commit, if any.
 func (l *ledger) uncommitted(key graph.Key) *record.Action {
 	l.mu.Lock()
@@ -130,7 +141,7 @@ func (l *ledger) commit() error {
 }
 
 func (l *ledger) write(batch evidence.Batch) error {
-	if len(batch.Recipes)+len(batch.Footprints)+len(batch.Actions)+len(batch.Slots) == 0 || l.b.purpose != building {
+	if len(batch.Recipes)+len(batch.Footprints)+len(batch.Actions)+len(batch.Slots) == 0 || l.b.purpose == forecasting || l.b.purpose == checking {
 		return l.failed
 	}
 	if errors.Is(l.failed, errChanged) || (len(l.ran) > 0 && l.b.cast.changed()) {
@@ -143,11 +154,14 @@ func (l *ledger) write(batch evidence.Batch) error {
 			ran = append(ran, action)
 		}
 	}
-	if l.failed = firstError(l.failed, l.b.finder.remember(ran)); l.failed == nil {
-		l.failed = l.turn.Commit(batch)
-	}
-	if l.failed == nil && l.b.remote != nil {
-		l.b.remote.queue(ran)
+	switch l.failed = firstError(l.failed, l.b.finder.remember(ran)); {
+	case l.failed != nil:
+	case l.b.assistant != nil:
+		l.failed = l.b.assistant.dispatch.send(ran)
+	default:
+		if l.failed = l.turn.Commit(batch); l.failed == nil && l.b.remote != nil {
+			l.b.remote.queue(ran)
+		}
 	}
 	return l.failed
 }

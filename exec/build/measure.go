@@ -24,9 +24,7 @@ func (e *experiment) measure(ctx context.Context, t *task, seat int) error {
 		job.Trace = new(*job.Trace) // the pool writes to it
 	}
 	measured := e.ledger.newAction(c.execute, need.Key)
-	started := t.Started(need)
-	started.Host, started.StartedAt = measured.Host, measured.StartedAt
-	if err := e.ledger.turn.Started(started); err != nil {
+	if err := e.ledger.started(t, measured); err != nil {
 		return err
 	}
 	outcome, err := e.pool.Measure(ctx, &job)

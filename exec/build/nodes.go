@@ -77,11 +77,15 @@ func (ns *nodes) forget() {
 
 // settle returns the node for wanted's key, with its action found or run.
 func (ns *nodes) settle(ctx context.Context, wanted *node) (*node, error) {
+	at := nodeKey{wanted.rule.role, wanted.key}
+	if wanted.borrowsJob { // One program often serves several roles, and is compiled once for all.
+		at.role = nil
+	}
 	ns.mu.Lock()
-	n := ns.byKey[nodeKey{wanted.rule.role, wanted.key}]
+	n := ns.byKey[at]
 	if n == nil {
 		n = wanted
-		ns.byKey[nodeKey{n.rule.role, n.key}] = n
+		ns.byKey[at] = n
 	}
 	ns.mu.Unlock()
 	n.once.Do(func() { n.err = ns.findOrRun(ctx, n) })
@@ -91,15 +95,23 @@ func (ns *nodes) settle(ctx context.Context, wanted *node) (*node, error) {
 func (ns *nodes) findOrRun(ctx context.Context, n *node) error {
 	b := ns.b
 	found, err := b.finder.find(ctx, n.rule, []graph.Key{n.key}, func(action *record.Action) bool {
-		return b.holds(n.rule.role, action) && (action.Failure == nil || !b.Retry || b.finder.fresh(action))
+		return b.holds(n.rule.role, action) && (action.Failure == nil || !b.Retry && !isWrongDownload(action) || b.finder.fresh(action))
 	})
-	if n.action = found[n.key]; err != nil || n.action != nil || b.purpose == forecasting {
+	if n.action = found[n.key]; err != nil || n.action != nil || !b.mayRun(n) {
 		return err
 	}
 	if n.action, err = ns.run(ctx, n); err != nil {
 		return err
 	}
 	return ns.record(n.rule, n.action)
+}
+
+// mayRun keeps an assistant with blocks from making what is some chore's to make once.
+func (b *builder) mayRun(n *node) bool {
+	if b.assistant != nil {
+		return len(b.assistant.Share.Blocks) == 0 || n.borrowsJob
+	}
+	return b.purpose != forecasting && b.coordinator == nil
 }
 
 func (ns *nodes) run(ctx context.Context, n *node) (*record.Action, error) {
@@ -193,8 +205,12 @@ func (ns *nodes) remake(ctx context.Context, n *node) error {
 		}
 		return nil
 	}
+	remedy := "draw every random number from context.seed"
+	if again.Kind == record.Compile {
+		remedy = "keep the time and the working folder out of the outputs (go build -trimpath; cc without -g)"
+	}
 	b.progress.warn("not_reproducible", n.subject+" had to be made again, and its content differs from before, so all that rests on it runs again; "+
-		"draw every random number from context.seed to avoid this")
+		remedy+" to avoid this")
 	return errors.Join(b.ledger.addRun(n.rule, again), errRemade)
 }
 

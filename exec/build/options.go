@@ -3,6 +3,7 @@
 package build
 
 import (
+	"metewand/cache/remote"
 	"metewand/rules/diag"
 	"metewand/rules/manifest"
 	"metewand/rules/plan"
@@ -28,6 +29,13 @@ type Options struct {
 	// RemoteCache is the URL of a shared cache, if there is one.
 	RemoteCache    string
 	RemoteReadOnly bool
+
+	// Ignore lists further folders that hold no sources.
+	Ignore []string
+	// Depot holds the datasets and programs of a [Coordinator] and its assistants, and
+	// Environments is the folder in which they all find installed environments.
+	Depot        *remote.Client
+	Environments string
 
 	// Events, if set, hears of progress. It is never called twice at once, and
 	// never while a clock is running.

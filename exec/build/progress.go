@@ -115,6 +115,12 @@ func (p *progress) expect(name string, slots int) {
 	p.of(name).planned = slots
 }
 
+// startOver forgets what each of a coordinator's reviews finds anew.
+func (p *progress) startOver() {
+	defer p.lock()()
+	p.summaries, p.referenceCases = nil, 0
+}
+
 func (p *progress) enter(name string) {
 	defer p.lock()()
 	p.current = name
@@ -225,8 +231,18 @@ func (p *progress) report(running string, always bool) {
 	if !always && time.Since(p.lastReport) < interval {
 		return
 	}
+	p.tell(nil, []string{running})
+}
+
+// reportTasks is a coordinator's report.
+func (p *progress) reportTasks(tasks record.TaskCounts, running []string) {
+	defer p.lock()()
+	p.tell(&tasks, running)
+}
+
+func (p *progress) tell(tasks *record.TaskCounts, running []string) {
 	p.lastReport = time.Now()
-	state := &record.Progress{Experiment: p.current, Actions: p.actions(), Slots: p.slots(), Running: []string{running}, Elapsed: time.Since(p.began)}
+	state := &record.Progress{Experiment: p.current, Actions: p.actions(), Slots: p.slots(), Running: running, Elapsed: time.Since(p.began), Tasks: tasks}
 	if measured := state.Slots.Total - state.Slots.Pending - p.settledBefore; measured > 0 && !p.measuringSince.IsZero() {
 		state.Remaining = time.Since(p.measuringSince) / time.Duration(measured) * time.Duration(state.Slots.Pending)
 	}

@@ -51,6 +51,16 @@ func word(change graph.Change) reason {
 	return reason{role, fmt.Sprintf("%s: %s → %s", name, orDefault(change.Old), orDefault(change.New))}
 }
 
+// follows reports whether a definition came into or went out of use only because other code of its role changed.
+func follows(change graph.Change, all []graph.Change) bool {
+	isDefinition := func(name string) bool { return strings.HasPrefix(name, "code ") && strings.Contains(name, ":") }
+	role, name := action.SplitPart(change.Name)
+	return isDefinition(name) && (change.Old == "" || change.New == "") && slices.ContainsFunc(all, func(cause graph.Change) bool {
+		its, name := action.SplitPart(cause.Name)
+		return its == role && strings.HasPrefix(name, "code ") && (!isDefinition(name) || cause.Old != "" && cause.New != "")
+	})
+}
+
 // reasons says why a candidate is open.
 func (f *forecast) reasons(e *experiment, c *candidate) (reasons []reason) {
 	state := c.before
@@ -61,8 +71,11 @@ func (f *forecast) reasons(e *experiment, c *candidate) (reasons []reason) {
 		return reasons
 	}
 	if old, found, err := e.evidence.Recipe(state.Basis); err == nil && found {
-		for _, change := range c.basis.Changes(old) {
-			reasons = append(reasons, word(change))
+		changes := c.basis.Changes(old)
+		for _, change := range changes {
+			if !follows(change, changes) {
+				reasons = append(reasons, word(change))
+			}
 		}
 	}
 	reasons = append(reasons, e.cast.staleMarks(state.Footprints)...)

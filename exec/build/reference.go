@@ -102,6 +102,10 @@ func (b *builder) checkReferenceCases(ctx context.Context, problem *manifest.Pro
 		switch {
 		case last.action == nil:
 			b.forecast.addReferenceCase(problem)
+			if b.coordinator != nil {
+				b.assessment.addChore(graph.Key{}.With(problem.Name), nil, step{Problem: problem.Name}, nil)
+				b.assessment.Signature += brief(last.key)
+			}
 		case last.action.Failure != nil:
 			b.reportFailure("reference_case", known.Pos, what+": "+last.subject+" failed", last.action, nil)
 		default:

@@ -65,7 +65,7 @@ func (c *cast) datasetRule(dataset *manifest.Dataset) (*rule, error) {
 	made := c.rule(name, func(r *rule) {
 		r.recipe = action.Empty()
 		if source := dataset.Source; source != nil {
-			r.content, err = c.b.sourceContent(source)
+			r.content, err = c.b.contentOf(dataset)
 			r.recipe, r.private = action.Decode(r.content, sourceName(source), source.Options), source.File != ""
 		}
 	})

@@ -67,7 +67,7 @@ func (s *sharing) fetch(ctx context.Context, rules []*rule) error {
 			if !action.Footprint.IsZero() {
 				footprints[footprintKey(action.Footprint)] = true
 			}
-			if !slices.ContainsFunc(s.b.cache.Find(recipe, action.Key), func(old cache.Entry) bool { return old.ID == action.ID.Digest }) {
+			if !s.b.finder.inCacheAlready(action) {
 				s.arrived[brief(action.ID.Digest)] = true
 				entries = append(entries, cache.Entry{Recipe: recipe, Key: action.Key, ID: action.ID.Digest, Data: item.Data})
 			}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"metewand/cache/cas"
 	"metewand/cache/disk"
@@ -22,6 +23,16 @@ import (
 	"metewand/rules/record"
 	"metewand/rules/value"
 )
+
+// contentOf takes the coordinator's word, where there is one. Only the assistant that reads the source checks it.
+func (b *builder) contentOf(dataset *manifest.Dataset) (graph.Digest, error) {
+	if b.assistant != nil {
+		if content, told := b.assistant.Share.Sources[dataset.Name]; told {
+			return content, nil
+		}
+	}
+	return b.sourceContent(dataset.Source)
+}
 
 // sourceContent returns the digest of a dataset's file, folder or download.
 func (b *builder) sourceContent(source *manifest.Source) (content graph.Digest, err error) {
@@ -81,6 +92,9 @@ func (b *builder) readSource(ctx context.Context, source *manifest.Source, conte
 		err = b.decode(source, made, func() (io.ReadCloser, error) { return disk.OpenRegular(b.path(source.File)) })
 	}
 	if now, unreadable := b.sourceContent(source); unreadable != nil || now != content {
+		if b.assistant != nil {
+			clear(b.assistant.Share.Sources)
+		}
 		return errChanged
 	}
 	return err
@@ -99,6 +113,14 @@ func (b *builder) decode(source *manifest.Source, made *record.Action, open func
 	return err
 }
 
+const wrongDownload = "the download is not the declared file: "
+
+// isWrongDownload holds for a failure that no later build takes over. Its key
+// leaves out the address, so it would outlive the correction of that.
+func isWrongDownload(action *record.Action) bool {
+	return action.Failure != nil && strings.HasPrefix(action.Failure.Message, wrongDownload)
+}
+
 // download brings a file into the cache's store. A wrong hash is a failure to record.
 func (b *builder) download(ctx context.Context, address string, content graph.Digest) (*record.Failure, error) {
 	blobs := b.cache.Blobs()
@@ -111,7 +133,7 @@ func (b *builder) download(ctx context.Context, address string, content graph.Di
 		b.progress.transfer(record.Transfer{What: what, Bytes: done, TotalBytes: max(total, 0), Done: done == total})
 	}}, partial)
 	if mismatch, found := errors.AsType[*download.MismatchError](err); found {
-		return &record.Failure{Cause: record.MalformedResult, Message: mismatch.Error()}, nil
+		return &record.Failure{Cause: record.MalformedResult, Message: wrongDownload + mismatch.Error()}, nil
 	}
 	if _, found := errors.AsType[*download.NetworkError](err); found {
 		return nil, unavailableError{err}
@@ -131,6 +153,9 @@ func (b *builder) copyFolder(dir string) (graph.Tree, error) {
 	}
 	tree := copied.Tree()
 	if _, found := tree.Find(value.DataFile); found {
+		if tree, err = b.canonicalize(tree); err != nil {
+			return nil, err
+		}
 		return tree, b.checkValue(tree, nil)
 	}
 	return graph.NewTree(append(tree, graph.InlineFile(value.DataFile, []byte("{}")))...), nil

@@ -31,6 +31,9 @@ type group struct {
 	stage      *stage // once staged
 	// unavailable is set where the data is recorded, but its bytes could not be had.
 	unavailable atomic.Bool
+	// short is what a coordinator finds missing, and assigned what an assistant is given of that.
+	short    shortfall
+	assigned []assignedBlock
 }
 
 // A candidate is a planned candidate with what the evidence has of it.
@@ -44,6 +47,8 @@ type candidate struct {
 	// open is set where its slots must be looked at, and stale where their settlements no longer count.
 	open, stale bool
 
+	// path lists the nodes that were settled for it, of which the last may have no action yet.
+	path  []*node
 	bench *bench // once staged, if open
 	// elapsed is how long its last measurement took, or zero.
 	elapsed time.Duration
@@ -61,13 +66,14 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 		before[states[i].ID] = &states[i]
 	}
 	e.forecast.learnPast(states)
+	e.typical = typicalTimes(states)
 	counts := newCensus()
 	rules, wanted := map[*rule]bool{}, map[*rule]bool{}
 	found := &survey{}
 	var planned []record.Candidate
 	var stale []graph.ID
 	for expanded := range e.Groups() {
-		g, err := e.surveyGroup(expanded, before)
+		g, err := e.surveyGroup(expanded, expanded.Candidates, before)
 		if err != nil || ctx.Err() != nil {
 			return nil, firstError(err, ctx.Err())
 		}
@@ -101,7 +107,7 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 	if e.purpose == forecasting {
 		return found, nil
 	}
-	if len(found.open) > 0 && !e.anyStocked(found.wanted) {
+	if len(found.open) > 0 && e.coordinator == nil && !e.anyStocked(found.wanted) {
 		e.warm(ctx, found.open[0])
 	}
 	if e.Partial {
@@ -110,9 +116,9 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 	return found, firstError(e.declare(planned, stale), e.finder.refill(found.rules))
 }
 
-func (e *experiment) surveyGroup(expanded *plan.Group, before map[graph.ID]*evidence.CandidateState) (*group, error) {
+func (e *experiment) surveyGroup(expanded *plan.Group, members []*plan.Candidate, before map[graph.ID]*evidence.CandidateState) (*group, error) {
 	g := &group{Group: expanded, evaluate: e.cast.evaluateRule(expanded.Problem)}
-	for _, planned := range expanded.Candidates {
+	for _, planned := range members {
 		basis, err := e.basis(pairing{expanded.Dataset.Definition, planned.Implementation.Definition})
 		if err != nil {
 			return nil, err

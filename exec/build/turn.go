@@ -21,6 +21,8 @@ var (
 // errFailedFast ends a build under --fail-fast.
 var errFailedFast = errors.New("a slot failed")
 
+const failedFast = "stopped at the first failure, as --fail-fast asks"
+
 const (
 	// mostChanges bounds the passes that are started because software or data changed under a build.
 	mostChanges = 5

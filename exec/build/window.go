@@ -25,6 +25,8 @@ type task struct {
 	measured *record.Action
 	outcome  *worker.Outcome
 	tampered bool
+	// interrupted holds the attempts that assistants began and did not finish.
+	interrupted []record.Attempt
 }
 
 // needsMeasuring reports whether the slot's next step is a measurement.
@@ -49,9 +51,22 @@ func (e *experiment) work(ctx context.Context, window []*group) error {
 		if e.purpose == forecasting {
 			e.forecast.addTasks(ctx, e, tasks)
 			e.progress.saved()
+		}
+		switch {
+		case e.coordinator != nil:
+			err = e.assess(tasks)
+		case e.purpose != forecasting:
+			err = e.run(ctx, tasks)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, g := range window {
+		if e.coordinator == nil || g.stage == nil {
 			continue
 		}
-		if err := e.run(ctx, tasks); err != nil {
+		if err := e.demandGroup(ctx, g); err != nil {
 			return err
 		}
 	}
@@ -71,9 +86,12 @@ func (e *experiment) chunks(window []*group) iter.Seq2[[]plan.Slot, []*candidate
 				}
 			}
 			repetitions := e.Definition.MeasurementRepetitions
-			for block := 0; len(staged) > 0 && block < e.Definition.ImplementationRepetitions*repetitions; block++ {
-				for _, slot := range g.Block(block/repetitions, block%repetitions) {
-					if owner := staged[slot.Candidate]; owner != nil {
+			for block := range e.blocksOf(g) {
+				if len(staged) == 0 {
+					break
+				}
+				for _, slot := range g.Block(block.Number/repetitions, block.Number%repetitions) {
+					if owner := staged[slot.Candidate]; owner != nil && (block.Candidates == nil || slices.Contains(block.Candidates, owner.Position)) {
 						slots, owners = append(slots, slot), append(owners, owner)
 					}
 				}
@@ -87,6 +105,20 @@ func (e *experiment) chunks(window []*group) iter.Seq2[[]plan.Slot, []*candidate
 		}
 		if len(slots) > 0 {
 			yield(slots, owners)
+		}
+	}
+}
+
+// blocksOf yields an assistant's blocks of a group, or else all, with no candidates named.
+func (e *experiment) blocksOf(g *group) iter.Seq[assignedBlock] {
+	if g.assigned != nil {
+		return slices.Values(g.assigned)
+	}
+	return func(yield func(assignedBlock) bool) {
+		for number := range e.Definition.ImplementationRepetitions * e.Definition.MeasurementRepetitions {
+			if !yield(assignedBlock{Number: number}) {
+				return
+			}
 		}
 	}
 }
@@ -180,6 +212,7 @@ func keysOf(wants []want) []graph.Key {
 // enter writes a task's attempts and state into the ledger, unless the evidence has them so.
 func (e *experiment) enter(t *task) {
 	attempts, slot := t.Outcome()
+	attempts = t.withInterruptions(attempts, &slot)
 	if slot.Status != record.Pending {
 		// Counted last, so that no commit can come between the count and the entry.
 		defer e.progress.settled(t, attempts)

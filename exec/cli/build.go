@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"metewand/exec/build"
 	"metewand/exec/cli/render"
+	"metewand/exec/slurm"
 	"metewand/rules/manifest"
 	"metewand/rules/plan"
 	"metewand/rules/record"
@@ -21,7 +25,7 @@ type buildCommand struct {
 	Remeasure bool      `help:"Measure the targets again. The old measurements become history."`
 	FailFast  bool      `help:"Stop at the first failure."`
 	Watch     bool      `help:"Build again whenever an input is saved."`
-	Jobs      jobsCount `short:"j" placeholder:"N" help:"How much untimed work runs at once. Default: one for each core."`
+	Jobs      jobsCount `short:"j" placeholder:"N" help:"How much untimed work runs at once. Default: one for each core. On a cluster, how many tasks. Default: 100."`
 
 	lookupFlags `embed:""`
 	RemoteMode  string `enum:"read-write,read-only" default:"read-write" placeholder:"MODE" help:"read-write, or read-only to upload nothing."`
@@ -32,6 +36,8 @@ type lookupFlags struct {
 	Locked      bool   `help:"Refuse environments that do not match metewand.lock."`
 	Platform    string `placeholder:"NAME" help:"Name this platform, in place of its CPU model and count."`
 	RemoteCache string `placeholder:"URL" help:"Share work through a file://, http(s):// or s3:// cache."`
+
+	clusterFlags `embed:""`
 }
 
 type jobsCount int
@@ -53,11 +59,13 @@ type buildReport struct {
 	Elapsed        time.Duration `json:"elapsed_ns"`
 	// Forecast is set by --dry-run.
 	Forecast *record.Forecast `json:"forecast,omitempty"`
+	// Scripts are what --dry-run would submit to a cluster.
+	Scripts []slurm.Script `json:"scripts,omitempty"`
 }
 
-func (c *buildCommand) Run(s *session) error {
+func (c *buildCommand) Run(s *session, parsed *kong.Context) error {
 	p := s.project()
-	if err := p.checkStores(); err != nil {
+	if err := cmp.Or(c.check(parsed), p.checkStores()); err != nil {
 		return err
 	}
 	if c.Watch {
@@ -71,7 +79,8 @@ func (p project) options(m *manifest.Manifest, selection *plan.Selection) build.
 	return build.Options{Root: p.root, OutputDir: p.outputDir, CacheDir: p.cacheDir, Manifest: m, Selection: selection}
 }
 
-func (f lookupFlags) addTo(options *build.Options) {
+func (f lookupFlags) addTo(options *build.Options, p project) {
+	options.Ignore = []string{f.exchange(p)}
 	options.Locked, options.Platform, options.RemoteCache = f.Locked, f.Platform, f.RemoteCache
 }
 
@@ -83,18 +92,28 @@ func (c *buildCommand) once(s *session, p project) (inputs []string, err error) 
 		return nil, err
 	}
 	options := p.options(m, selection)
-	c.addTo(&options)
+	c.addTo(&options, p)
 	options.Retry, options.Remeasure, options.FailFast = c.Retry, c.Remeasure, c.FailFast
 	options.Jobs, options.RemoteReadOnly = int(c.Jobs), c.RemoteMode == "read-only"
-	r := &buildReport{standing: noStanding()}
+	r, cluster := &buildReport{standing: noStanding()}, c.cluster(p, c.selector)
 	if c.DryRun {
-		if r.Forecast, err = s.forecast(p, options); err != nil {
+		if r.Forecast, r.Scripts, err = s.forecast(p, options, cluster); err != nil {
 			return nil, err
 		}
 		r.Slots, r.Elapsed = r.Forecast.Slots, time.Since(start)
-		return nil, s.finish(r, nil, func(out *render.Printer) { out.Forecast(r.Forecast) })
+		return nil, s.finish(r, nil, func(out *render.Printer) {
+			for _, script := range r.Scripts {
+				fmt.Fprintf(out, "%s <<'SCRIPT'\n%sSCRIPT\n\n", script.Command, script.Text)
+			}
+			out.Forecast(r.Forecast)
+		})
 	}
-	result, err := s.drive(p, build.Run, options)
+	engine := build.Run
+	if cluster != nil {
+		defer detachUnlessCtrlC(cluster)()
+		engine = cluster.Build
+	}
+	result, err := s.drive(p, engine, options)
 	r.standing = p.newStanding(result.Slots, result.Actions, result.Experiments)
 	r.ReferenceCases, r.Elapsed = result.ReferenceCases, time.Since(start)
 	finished := err == nil || errors.Is(err, errFailed)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"metewand/exec/slurm"
 	"metewand/rules/diag"
 )
 
@@ -79,6 +80,9 @@ func (s *session) dispatch(args []string) error {
 	}
 	if len(args) > 0 && args[0] == completeCommand {
 		return s.complete(parser.Model, args[1:])
+	}
+	if len(args) > 0 && args[0] == slurm.TaskCommand {
+		return s.runTask(args[1:])
 	}
 	s.Output = requestedOutput(args)
 	parsed, err := parser.Parse(withConventions(args))

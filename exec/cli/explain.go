@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"metewand/exec/cli/render"
 	"metewand/rules/record"
@@ -24,12 +27,12 @@ func (*explainCommand) Help() string {
 	return "Given an identity in place of targets, such as mw1-attempt-3f2a9c, it shows that record with its lineage and logs."
 }
 
-func (c *explainCommand) Run(s *session) error {
+func (c *explainCommand) Run(s *session, parsed *kong.Context) error {
 	p := s.project()
 	if slices.ContainsFunc(c.Targets, isIdentity) {
 		return c.record(s, p)
 	}
-	if err := p.checkStores(); err != nil {
+	if err := cmp.Or(c.check(parsed), p.checkStores()); err != nil {
 		return err
 	}
 	m, selection, err := c.resolve(s, p)
@@ -37,9 +40,9 @@ func (c *explainCommand) Run(s *session) error {
 		return err
 	}
 	options := p.options(m, selection)
-	c.addTo(&options)
+	c.addTo(&options, p)
 	options.RemoteReadOnly = true
-	forecast, err := s.forecast(p, options)
+	forecast, _, err := s.forecast(p, options, c.cluster(p, c.selector))
 	if err != nil {
 		return err
 	}

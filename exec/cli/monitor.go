@@ -7,6 +7,7 @@ import (
 
 	"metewand/exec/build"
 	"metewand/exec/cli/render"
+	"metewand/exec/slurm"
 	"metewand/rules/diag"
 	"metewand/rules/record"
 )
@@ -22,11 +23,16 @@ func (s *session) drive(p project, engine func(context.Context, build.Options) (
 	return result, err
 }
 
-func (s *session) forecast(p project, options build.Options) (*record.Forecast, error) {
+// forecast is for this machine, unless there is a cluster.
+func (s *session) forecast(p project, options build.Options, cluster *slurm.Options) (*record.Forecast, []slurm.Script, error) {
 	monitor := s.monitor(p)
 	options.Events = monitor.show
+	if cluster != nil {
+		forecast, scripts, remarks, err := cluster.Forecast(s.interruptible(), options)
+		return forecast, scripts, monitor.close(remarks, err)
+	}
 	forecast, remarks, err := build.Forecast(s.interruptible(), options)
-	return forecast, monitor.close(remarks, err)
+	return forecast, nil, monitor.close(remarks, err)
 }
 
 // A monitor shows events in the session's form of output.

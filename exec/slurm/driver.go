@@ -1,0 +1,256 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"metewand/cache/disk"
+	"metewand/exec/build"
+	"metewand/graph"
+	"metewand/rules/action"
+	"metewand/rules/diag"
+)
+
+// mostTries bounds the rounds in a row that bring nothing.
+const mostTries = 3
+
+// A driver is the submitting host's side of one build.
+type driver struct {
+	build       build.Options
+	coordinator *build.Coordinator
+	project     Project
+	detach      func() bool
+
+	exchange exchange
+	// owner starts the names of this user's and this manifest's rounds, should others use the same exchange.
+	owner  string
+	lock   *disk.Lock
+	placed string // the last copy of this program
+	rounds []*round
+
+	site    site
+	sbatch  sbatchOptions
+	running int
+	// longest and stretch shrink tasks and extend their limit, once one has run out of time.
+	longest time.Duration
+	stretch int
+
+	conditions map[string]action.Conditions // by experiment
+	memos      map[graph.Key]memo
+	oddNodes   []string
+	reprobed   bool
+}
+
+func newDriver(o Options, options build.Options) (d *driver, err error) {
+	d = &driver{
+		build: options, detach: o.Detach, exchange: exchange(o.Dir), site: defaultSite,
+		project: Project{Root: options.Root, ManifestName: o.ManifestName, Targets: o.Targets, Where: o.Where, Files: map[string][]byte{}},
+		owner:   graph.Key{}.With(options.Root, o.ManifestName, strconv.Itoa(os.Getuid())).String()[:8],
+		running: cmp.Or(options.Jobs, defaultRunning), longest: longestTask, stretch: 1,
+	}
+	if d.sbatch, err = parseOptions(o.Sbatch); err != nil {
+		return nil, err
+	}
+	for _, name := range options.Manifest.Files {
+		if d.project.Files[name], err = os.ReadFile(filepath.Join(options.Root, name)); err != nil {
+			return nil, err
+		}
+	}
+	d.build.Jobs, d.build.Environments, d.build.Ignore = 0, d.exchange.environments(), append(slices.Clip(options.Ignore), o.Dir)
+	if d.build.Depot, err = openStore(d.exchange.depot()); err != nil {
+		return nil, err
+	}
+	return d, d.inheritFlags()
+}
+
+// inheritFlags finishes the --remeasure or --retry of a build of the same targets that lost its driver.
+func (d *driver) inheritFlags() error {
+	rounds, _, err := d.leftovers()
+	for _, r := range rounds {
+		_, uncancelled := os.Stat(r.dir.path(cancelledName))
+		if uncancelled != nil && slices.Equal(r.Project.Targets, d.project.Targets) && slices.Equal(r.Project.Where, d.project.Where) {
+			d.build.Retry, d.build.Remeasure = d.build.Retry || r.Retry, d.build.Remeasure || r.Remeasure
+		}
+	}
+	return err
+}
+
+func (d *driver) say(severity diag.Severity, code, message, hint string) {
+	d.coordinator.Diagnose(diag.Diagnostic{Severity: severity, Code: code, Message: message, Hint: hint})
+}
+
+func (d *driver) run(ctx context.Context, c *build.Coordinator) (err error) {
+	d.coordinator = c
+	if d.site, err = askSite(ctx); err != nil {
+		return err
+	}
+	if err := d.exchange.create(); err != nil {
+		return err
+	}
+	d.lock, err = d.exchange.lock(ctx, d.owner, func() { d.say(diag.Note, "waiting", "waiting for another build that uses "+string(d.exchange), "") })
+	if err != nil {
+		return err
+	}
+	if err = d.settle(ctx); ctx.Err() != nil {
+		return errors.Join(ctx.Err(), d.abandon(context.WithoutCancel(ctx)))
+	}
+	return err
+}
+
+// settle plays rounds until nothing is missing, or rounds stop bringing anything.
+func (d *driver) settle(ctx context.Context) error {
+	if err := d.coordinator.Resolve(ctx); err != nil {
+		return err
+	}
+	if err := d.collectLeftovers(ctx); err != nil {
+		return err
+	}
+	var last outcome
+	var signature uint64
+	for tries := 0; ; tries++ {
+		if err := d.learnPlatforms(ctx); err != nil {
+			return err
+		}
+		demand, err := d.review(ctx, &last, signature)
+		if err != nil || demand.Met() {
+			return err
+		}
+		if demand.Signature != signature {
+			tries, signature = 0, demand.Signature
+		} else if tries >= last.triesAllowed() {
+			return last.giveUp("the cluster's tasks have stopped bringing results")
+		}
+		for _, warning := range last.warnings() {
+			d.say(diag.Warning, "slurm_resubmitted", warning, "")
+		}
+		chores, blocks := pack(demand, d.longest)
+		if last, err = d.play(ctx, chores, blocks); err != nil {
+			return err
+		}
+	}
+}
+
+// review looks again, at the code as it is now, if tasks may have met other code than this build began with.
+func (d *driver) review(ctx context.Context, last *outcome, before uint64) (*build.Demand, error) {
+	demand, err := d.coordinator.Review(ctx, d.conditions, true)
+	doubts := d.coordinator.Doubts()
+	if err != nil || demand.Met() || len(doubts)+len(last.differences) == 0 && demand.Signature != before {
+		return demand, err
+	}
+	d.coordinator.Refresh(ctx)
+	demand, err = d.coordinator.Review(ctx, d.conditions, true)
+	last.doubts = d.coordinator.Doubts()
+	return demand, err
+}
+
+func (d *driver) collectLeftovers(ctx context.Context) error {
+	rounds, unborn, err := d.leftovers()
+	for _, dir := range unborn {
+		err = errors.Join(err, disk.RemoveAll(dir))
+	}
+	if err != nil || len(rounds) == 0 {
+		return err
+	}
+	if _, err := d.recallPlatforms(); err != nil {
+		return err
+	}
+	d.rounds = rounds
+	d.say(diag.Note, "slurm_collecting", "collecting the jobs of an earlier build", "")
+	return d.follow(ctx, 0, rounds...)
+}
+
+// play submits a round and follows it to its end.
+func (d *driver) play(ctx context.Context, waves ...[]load) (outcome, error) {
+	r, err := d.newRound(ctx, waves...)
+	if err != nil {
+		return outcome{}, err
+	}
+	d.rounds = append(d.rounds, r)
+	if err := d.submit(ctx, r); err != nil {
+		return outcome{}, err
+	}
+	if err := d.follow(ctx, quickestQuery, r); err != nil {
+		return outcome{}, err
+	}
+	return d.conclude(r)
+}
+
+// submit puts up with a refusal once some array is in. It may be a limit on queued jobs, which the next round is within.
+func (d *driver) submit(ctx context.Context, r *round) error {
+	var jobs []string
+	for _, a := range r.Arrays {
+		job, err := "", ctx.Err()
+		if err == nil {
+			job, err = sbatch(ctx, d.arguments(a, jobs), d.script(a, r.dir))
+		}
+		if err == nil {
+			jobs = append(jobs, job)
+			continue
+		}
+		// An sbatch that gave up waiting for the controller may still have made its job.
+		_ = scancel(context.WithoutCancel(ctx), a.Name)
+		if r.tasks = r.tasks[:a.First]; len(jobs) == 0 || ctx.Err() != nil {
+			return err
+		}
+		d.say(diag.Warning, "slurm_refused", err.Error(), "the jobs that were accepted run first, and then the rest is submitted again")
+		break
+	}
+	d.say(diag.Note, "slurm_submitted", fmt.Sprintf("submitted %s as %s %s", counted(len(r.tasks), "task"), plural(len(jobs), "job"), abridged(jobs)), "")
+	return nil
+}
+
+// close removes the rounds that have nothing more to give.
+func (d *driver) close() (err error) {
+	for _, r := range d.rounds {
+		if r.over() {
+			// A file that a task's last moments keep open over NFS goes with the next build.
+			if err = errors.Join(err, os.Remove(r.dir.path(briefName))); err == nil {
+				_ = disk.RemoveAll(string(r.dir))
+			}
+		}
+	}
+	if d.lock != nil {
+		err = errors.Join(err, d.lock.Unlock())
+	}
+	return err
+}
+
+// rehearse returns the scripts of the first round, and of the probes before it.
+func (d *driver) rehearse(ctx context.Context, c *build.Coordinator) (scripts []Script, err error) {
+	d.coordinator = c
+	if d.site, err = askSite(ctx); err != nil {
+		d.say(diag.Warning, "slurm_unavailable", err.Error(), "the scripts assume Slurm's default limits")
+	}
+	if rounds, _, _ := d.leftovers(); len(rounds) > 0 { // newDriver has met any error
+		d.say(diag.Note, "slurm_collecting", "an earlier build left jobs, which a build collects first; their work still counts as missing here", "")
+	}
+	probes, err := d.recallPlatforms()
+	if err = errors.Join(err, d.assumePlatforms(ctx)); err != nil {
+		return nil, err
+	}
+	demand, err := c.Review(ctx, d.conditions, true)
+	if err != nil {
+		return nil, err
+	}
+	chores, blocks := pack(demand, d.longest)
+	for _, arrays := range [][]array{d.layOut("PROBE", probes), d.layOut("ROUND", chores, blocks)} {
+		var jobs []string
+		for _, a := range arrays {
+			words := append([]string{"sbatch"}, d.arguments(a, jobs)...)
+			for i := range words {
+				words[i] = quote(words[i])
+			}
+			scripts = append(scripts, Script{a.Count, strings.Join(words, " "), d.script(a, roundDir(filepath.Join(d.exchange.rounds(), "ROUND")))})
+			jobs = append(jobs, fmt.Sprintf("JOB%d", len(scripts)))
+		}
+	}
+	return scripts, nil
+}
