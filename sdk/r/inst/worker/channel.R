@@ -21,7 +21,8 @@ open_channel <- function() {
   worker$quit <- quit
   # This keeps them from closeAllConnections().
   all_connections <- getAllConnections
-  replace_base("getAllConnections", function() setdiff(all_connections(), c(worker$requests, worker$replies, worker$log)))
+  ours <- function() c(worker$requests, worker$replies, worker$log, worker$input)
+  replace_base("getAllConnections", function() setdiff(all_connections(), ours()))
 }
 
 switch_to_fork_channel <- function() {
@@ -31,7 +32,9 @@ switch_to_fork_channel <- function() {
   worker$requests <- open_descriptor(5L, "rb")
   worker$replies <- open_descriptor(6L, "wb")
   worker$has_fork_pipes <- FALSE
-  parallel:::closeFD(3:4)
+  # R has made standard input a pipe from the template. The next file to be opened takes its place.
+  parallel:::closeFD(c(0L, 3L, 4L))
+  worker$input <- file("/dev/null", "rb", raw = TRUE)
 }
 
 # Returns the next request's line, or exits after the last.
@@ -73,11 +76,7 @@ mark_log <- function(mark) {
   flush(worker$log)
 }
 
-# A fork must not remove the temporary folder that it shares with its template.
-leave <- function(status) {
-  if (.Call(parallel:::C_mc_is_child)) parallel:::mcexit(status)
-  worker$quit("no", status, FALSE)
-}
+leave <- function(status) worker$quit("no", status, FALSE)
 
 # Quotes text that may be in any encoding.
 any_quoted <- function(text) quoted(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"))

@@ -49,7 +49,7 @@ user_calls <- function(stack) {
   callers_ours <- c(TRUE, is_ours[-length(is_ours)])
   shown <- cumsum(nzchar(places) | is_users) > 0L & (nzchar(places) | !is_ours & !signals & !callers_ours)
   texts[signals] <- vapply(stack$calls[signals], function(call) strtrim(as.character(attr(call, "srcref"))[1L], 60L), "")
-  lines <- paste0("  ", places, texts)[shown & !is.na(texts)]
+  lines <- paste0("  ", places, texts)[shown & !is.na(texts) & !startsWith(texts, "`$.metewand")]
   if (length(lines) <= max_calls) return(lines)
   c(lines[seq_len(max_calls / 2)], "  ...", rev(rev(lines)[seq_len(max_calls / 2)]))
 }

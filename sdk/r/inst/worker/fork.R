@@ -12,15 +12,18 @@ fork <- function(call) {
   if (!can_fork()) unsupported("a fork is unsafe: this process has other threads")
   report() # or each fork would report what loading the inputs has loaded
   if (!is.null(call[["pause"]])) collect_garbage()
-  tempdir(check = TRUE) # R removes it as a fork crashes.
-  pid <- parallel:::mcfork(estranged = TRUE)$pid
-  if (pid == 0L) {
-    switch_to_fork_channel()
-    worker$owns_inputs <- TRUE
-    # R then seeds itself at the first draw, as a new process would.
-    if (!worker$seeded && exists(".Random.seed", globalenv())) rm(".Random.seed", envir = globalenv())
-  }
+  # R reaps a fork only once it is let go of, so the engine could read how the last one ended.
+  if (!is.null(worker$last_fork)) .Call(parallel:::C_mc_rm_child, worker$last_fork)
+  pid <- .Call(parallel:::C_mc_fork, FALSE)[[1L]]
+  if (pid == 0L) begin_fork() else worker$last_fork <- pid
   pid
+}
+
+begin_fork <- function() {
+  switch_to_fork_channel()
+  worker$owns_inputs <- TRUE
+  # R then seeds itself at the first draw, as a new process would.
+  if (!worker$seeded && exists(".Random.seed", globalenv())) rm(".Random.seed", envir = globalenv())
 }
 
 # Leaves none of our garbage, nor an earlier call's, to be collected on the clock.
