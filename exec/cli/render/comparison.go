@@ -43,6 +43,7 @@ func (p *Printer) Experiment(e *summary.Experiment, all bool) {
 		p.overview(e)
 	}
 	p.exclusions(e.Exclusions)
+	p.guarantees(e.Guarantees)
 }
 
 func comparisonsToShow(comparisons []summary.Comparison) int {
