@@ -153,6 +153,7 @@ func (b *builder) newPool() *worker.Pool {
 }
 
 func (b *builder) close(ctx context.Context) error {
+	b.progress.rest()
 	var closing errgroup.Group
 	if b.evidence != nil {
 		closing.Go(b.evidence.Close)

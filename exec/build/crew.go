@@ -8,6 +8,7 @@ import (
 
 	"metewand/graph/schedule"
 	"metewand/rules/manifest"
+	"metewand/rules/spell"
 )
 
 // overdue is how long finished measurements may wait behind one that takes
@@ -80,7 +81,8 @@ func (c crew) Save(upcoming []*task) error {
 	}
 	if len(upcoming) > 0 {
 		next := upcoming[0].candidate
-		c.progress.report(next.Implementation.Definition.Name+" on "+describe(next.Group.Dataset), c.Expected(upcoming[0]) > commitInterval)
+		dataset := spell.Configuration(next.Group.Dataset.Definition.Name, next.Group.Dataset.Parameters)
+		c.progress.report(next.Implementation.Definition.Name+" on "+dataset, c.Expected(upcoming[0]) > commitInterval)
 	}
 	if err := c.remote.publishQueued(c.ctx); err != nil {
 		return err

@@ -92,7 +92,7 @@ func (b *builder) buildDatasets(ctx context.Context) error {
 		return err
 	}
 	datasets := slices.Collect(b.Selection.Datasets())
-	b.progress.setTotals("datasets", record.Tally{record.Materialize: {Cached: len(datasets)}}, record.SlotCounts{})
+	b.progress.setTotals("datasets", record.NewTally(), record.SlotCounts{})
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(windowGroups)
 	for _, dataset := range datasets {
@@ -101,6 +101,7 @@ func (b *builder) buildDatasets(ctx context.Context) error {
 	if err := errors.Join(group.Wait(), b.ledger.commit()); err != nil {
 		return err
 	}
+	b.progress.count(record.Tally{record.Materialize: {Cached: len(datasets)}})
 	return b.remote.publish(ctx, rules)
 }
 

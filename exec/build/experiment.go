@@ -119,6 +119,7 @@ func (e *experiment) pass(ctx context.Context) error {
 		if err := e.work(ctx, window); err != nil {
 			return err
 		}
+		e.progress.count(found.census.addInputs(record.NewTally(), window...))
 	}
 	if e.purpose == forecasting {
 		return nil

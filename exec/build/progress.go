@@ -11,7 +11,6 @@ import (
 	"metewand/exec/evidence"
 	"metewand/graph"
 	"metewand/rules/diag"
-	"metewand/rules/plan"
 	"metewand/rules/record"
 	"metewand/rules/summary"
 )
@@ -36,6 +35,8 @@ type progress struct {
 	referenceCases int
 
 	lastReport, lastTransfer time.Time
+	// reminder is set to tell again of what was last started.
+	reminder *time.Timer
 	// measuring and measuredSlots cover the slots that this build has measured, for the estimate.
 	measuringSince time.Time
 	settledBefore  int
@@ -133,6 +134,14 @@ func (p *progress) setTotals(name string, actions record.Tally, slots record.Slo
 	p.totals[name] = &totals{planned: p.of(name).planned, actions: actions, slots: slots, failed: map[graph.Key]bool{}}
 }
 
+// count adds finished actions to the current target.
+func (p *progress) count(actions record.Tally) {
+	defer p.lock()()
+	for kind, counts := range actions {
+		p.of(p.current).actions.Add(kind, counts)
+	}
+}
+
 func (p *progress) totalsOf(name string) record.Tally {
 	defer p.lock()()
 	return p.of(name).actions
@@ -218,20 +227,42 @@ func (p *progress) passedReferenceCases(count int) {
 	p.referenceCases += count
 }
 
-// describe names a dataset configuration for people.
-func describe(dataset *plan.Dataset) string {
-	parameters := strings.NewReplacer(`"`, "", ":", "=", ",", " ").Replace(strings.Trim(string(dataset.Parameters), "{}"))
-	return strings.TrimSpace(dataset.Definition.Name + " " + parameters)
-}
-
 // report tells what has been committed, and what starts now.
 func (p *progress) report(running string, always bool) {
 	const interval = 100 * time.Millisecond
 	defer p.lock()()
-	if !always && time.Since(p.lastReport) < interval {
-		return
+	if always || time.Since(p.lastReport) >= interval {
+		p.tell(nil, []string{running})
 	}
-	p.tell(nil, []string{running})
+	p.remind(running, time.Now())
+}
+
+// remind keeps the clock going while one thing runs for long, ever less often. Short work is
+// reported many times a second, each time putting this off, so it does not draw beside short envelopes.
+func (p *progress) remind(running string, since time.Time) {
+	p.forget()
+	var reminder *time.Timer
+	reminder = time.AfterFunc(max(time.Second, time.Since(since)/100), func() {
+		defer p.lock()()
+		if p.reminder == reminder {
+			p.tell(nil, []string{running})
+			p.remind(running, since)
+		}
+	})
+	p.reminder = reminder
+}
+
+func (p *progress) forget() {
+	if p.reminder != nil {
+		p.reminder.Stop()
+		p.reminder = nil
+	}
+}
+
+// rest says that nothing runs any more.
+func (p *progress) rest() {
+	defer p.lock()()
+	p.forget()
 }
 
 // reportTasks is a coordinator's report.

@@ -91,13 +91,14 @@ func (b *builder) checkReferenceCases(ctx context.Context, problem *manifest.Pro
 	if err := b.cast.resolve(ctx, problemParts(problem)...); err != nil {
 		return err
 	}
-	b.progress.setTotals("problem "+problem.Name, record.Tally{record.Evaluate: {Cached: len(problem.ReferenceCases)}}, record.SlotCounts{})
+	b.progress.setTotals("problem "+problem.Name, record.NewTally(), record.SlotCounts{})
 	passed := 0
 	for _, known := range problem.ReferenceCases {
 		last, err := b.evaluateCase(ctx, problem, known)
 		if err != nil {
 			return err
 		}
+		b.progress.count(record.Tally{record.Evaluate: {Cached: 1}})
 		what := fmt.Sprintf("%s of problem %s", known.Name, problem.Name)
 		switch {
 		case last.action == nil:

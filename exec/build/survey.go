@@ -21,6 +21,7 @@ type survey struct {
 	open []*group
 	// rules are those of all the selected slots, and wanted those of the open groups.
 	rules, wanted []*rule
+	census        *census
 }
 
 // A group is the candidates that share a dataset and a problem configuration.
@@ -69,7 +70,7 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 	e.typical = typicalTimes(states)
 	counts := newCensus()
 	rules, wanted := map[*rule]bool{}, map[*rule]bool{}
-	found := &survey{}
+	found := &survey{census: counts}
 	var planned []record.Candidate
 	var stale []graph.ID
 	for expanded := range e.Groups() {
@@ -84,6 +85,8 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 		open := slices.ContainsFunc(g.candidates, func(c *candidate) bool { return c.open })
 		if open {
 			found.open = append(found.open, g)
+		} else {
+			counts.addInputs(counts.actions, g)
 		}
 		for _, rule := range used {
 			rules[rule] = true
@@ -91,7 +94,7 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 				wanted[rule] = true
 			}
 		}
-		counts.add(g)
+		counts.addSettled(g)
 		for _, c := range g.candidates {
 			delete(before, c.ID)
 			declared := c.Record()
