@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -95,6 +96,13 @@ func (l limit) or(other limit) limit {
 }
 
 func (l limit) passed(now time.Time) bool { return !l.at.IsZero() && now.After(l.at) }
+
+// MissedPhase returns the key of worker-timeouts that a missed deadline's message names.
+func MissedPhase(failure *record.Failure) string {
+	_, rest, _ := strings.Cut(failure.Message, "raise worker-timeouts.")
+	phase, _, _ := strings.Cut(rest, " ")
+	return phase
+}
 
 func (l limit) fault() *fault {
 	f := faultf(record.Timeout, "the method ran past its timeout of %v", l.length)

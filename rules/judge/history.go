@@ -58,7 +58,11 @@ func (h *history) takeUp(standing []record.Attempt) {
 		switch {
 		case attempt.Generation != s.generation:
 		case attempt.Retry < s.retry && judged:
-			earlier[[2]int{attempt.Retry, pointNumber(&attempt)}] = attempt
+			// A try is retried only after it fails, so it did not end where another target once stopped it.
+			at := [2]int{attempt.Retry, pointNumber(&attempt)}
+			if _, known := earlier[at]; !known || attempt.Status != record.Accepted || attempt.Point == nil || attempt.Point.StopReason == "" {
+				earlier[at] = attempt
+			}
 		case attempt.Retry == s.retry && attempt.Blocker.IsZero():
 			s.known.put(h.actions[attempt.Measurement])
 			if evaluation != nil {
