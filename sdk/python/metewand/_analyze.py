@@ -26,7 +26,8 @@ _EFFECTS = (ast.Call, ast.NamedExpr, ast.Starred, *_COMPREHENSIONS)
 
 # How much code can see without naming it: the values of a reference's "sees".
 _OWN_FILE, _ALL_FILES, _ALL_TEXT = 1, 2, 3
-_BUILTIN_SIGHT = {"globals": _OWN_FILE, "eval": _OWN_FILE, "exec": _OWN_FILE}
+_BUILTIN_SIGHT = dict.fromkeys(("globals", "eval", "exec", "__annotations__"), _OWN_FILE)
+_ALL_SEEING = (["sys", "modules"], ["object", "__subclasses__"])
 _SIGHT = {
     **dict.fromkeys(("__globals__", "f_globals", "f_locals", "getmodule", "get_objects"), _ALL_FILES),
     **dict.fromkeys(("getsource", "getsourcelines", "findsource", "getcomments", "linecache"), _ALL_TEXT),
@@ -296,7 +297,8 @@ class _References(ast.NodeVisitor):
         self._see(*(_SIGHT.get(name, 0) for name in chain))
         if not any(chain[0] in scope for scope in self._locals):
             self.names.add(".".join(chain))
-            self._see(_BUILTIN_SIGHT.get(chain[0], 0), _ALL_FILES if chain[:2] == ["sys", "modules"] else 0)
+            builtin = chain[-1] if chain[0] == "builtins" else chain[0]
+            self._see(_BUILTIN_SIGHT.get(builtin, 0), _ALL_FILES if chain[:2] in _ALL_SEEING else 0)
 
     visit_Attribute = visit_Name
 

@@ -113,6 +113,7 @@ class Observer:
     def _starting(self, arguments: tuple[Any, ...]) -> None:
         if "python" in repr(arguments[:2]):
             self._notes.add("child")
+            self._tripwires.bypassed()
 
 
 def _listen(handlers: dict[str, Callable[[tuple[Any, ...]], None]]) -> None:

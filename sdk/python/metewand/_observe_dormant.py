@@ -61,6 +61,11 @@ class Tripwires:
             if names.get("__file__") in self._files:
                 names.update({name: hidden[id(value)][1] for name, value in names.items() if id(value) in hidden})
 
+    def bypassed(self) -> None:
+        """Key the result on whole files, since another interpreter may run any part of them unguarded."""
+        for file in {*self._functions, *self._values, *self._files}:
+            self._notes.add("code", path=file)
+
     def wanted(self, name: str) -> None:
         """Put the values back if one has this name."""
         if not self.revealed and any(name in names for names in self._values.values()):
