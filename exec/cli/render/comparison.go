@@ -37,6 +37,9 @@ func (p *Printer) Experiment(e *summary.Experiment, all bool) {
 	if dropped := p.table(t); len(dropped) > 0 {
 		p.Wrap(0, Dim.Textf("No room for %s: see `metewand export`.", spell.Listed(dropped, 6)))
 	}
+	if e.Profile {
+		p.Wrap(0, Dim.Text("A total adds up all runs of a curve; `metewand report` compares them by point."))
+	}
 	if rest := len(e.Comparisons) - shown; rest > 0 {
 		p.Wrap(0, Dim.Textf("… and %s: see `metewand status --all`.", Count(rest, "more configuration")))
 		p.Line()

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,6 +66,9 @@ func (p *Printer) Failures(groups []Failure) {
 	}
 }
 
+// placeOfSyntaxError is what Python adds to the message, and shows above it in the traceback.
+var placeOfSyntaxError = regexp.MustCompile(` \([^()]+, line \d+\)$`)
+
 func (p *Printer) failure(indent int, f *record.Failure) {
 	const mostLines = 30
 	traceback := lines(f.Traceback)
@@ -74,7 +78,7 @@ func (p *Printer) failure(indent int, f *record.Failure) {
 	shown := strings.Join(traceback, "\n")
 	p.Block(indent, Plain, shown)
 	for _, line := range lines(f.Message) {
-		if !strings.Contains(shown, line) { // a Python traceback ends with the message
+		if !strings.Contains(shown, placeOfSyntaxError.ReplaceAllString(line, "")) { // a Python traceback ends with the message
 			p.Wrap(indent, Plain.Text(line))
 		}
 	}

@@ -158,6 +158,13 @@ worker_error: c, 1 slot
 What failed runs again once you change it, or with `+"`metewand build --retry`.")
 }
 
+func TestASyntaxErrorIsToldOnce(t *testing.T) {
+	failure := record.Failure{Message: "SyntaxError: invalid syntax (c.py, line 2)", Traceback: "  File \"c.py\", line 2\nSyntaxError: invalid syntax\n"}
+	if text := rendered(t, 80, func(p *Printer) { p.Failures([]Failure{{Failure: failure}}) }); strings.Count(text, "invalid syntax") != 1 {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func progressAt(elapsed time.Duration) record.Event {
 	return record.Event{Progress: &record.Progress{
 		Slots: record.SlotCounts{Total: 8, Accepted: 2}, Actions: record.Tally{record.Execute: {Ran: 1, Cached: 1}},
