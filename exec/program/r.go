@@ -10,6 +10,7 @@ import (
 	"metewand/exec/program/r"
 	"metewand/exec/source"
 	"metewand/exec/worker"
+	"metewand/rules/manifest"
 	"metewand/rules/record"
 	"metewand/sdk/protocol"
 )
@@ -22,22 +23,34 @@ type rCode struct {
 }
 
 func openR(ctx context.Context, p *Program, listed []string) (language, error) {
-	interpreter, err := p.resolver.rs.Do(p.environment, func() (*r.Interpreter, error) {
-		return r.Open(ctx, p.environment, p.project, p.resolver.cache)
-	})
+	interpreter, code, err := p.traceR(ctx, p.environment.Rscript, slices.Collect(maps.Values(p.callbacks())), listed)
+	return &rCode{p, interpreter, code}, err
+}
+
+func (p *Program) rscript(ctx context.Context, program string) (*r.Interpreter, error) {
+	open := func() (*r.Interpreter, error) { return r.Open(ctx, program, p.environment, p.project, p.resolver.cache) }
+	if program != p.environment.Rscript {
+		return open()
+	}
+	return p.resolver.rs.Do(p.environment, open)
+}
+
+// traceR adds an R, and the code that the callbacks and the R files among listed can reach.
+func (p *Program) traceR(ctx context.Context, program string, callbacks []manifest.Callback, listed []string) (*r.Interpreter, *r.Code, error) {
+	interpreter, err := p.rscript(ctx, program)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	scripts := slices.DeleteFunc(slices.Clone(listed), func(file string) bool { return !r.IsScript(file) })
-	code, err := interpreter.Trace(ctx, slices.Collect(maps.Values(p.callbacks())), scripts)
+	code, err := interpreter.Trace(ctx, callbacks, scripts)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p.addCode(code.Files, code.Parts...)
 	p.Warnings = append(p.Warnings, code.Warnings...)
 	p.environmentParts = append(p.environmentParts, interpreter.Parts()...)
 	p.interpreters = append(p.interpreters, interpreter.Program())
-	return &rCode{p, interpreter, code}, nil
+	return interpreter, code, nil
 }
 
 func (c *rCode) launch(ctx context.Context, launch *worker.Program) error {
@@ -69,3 +82,19 @@ func (c *rCode) state(_ context.Context, view *source.View, use record.Use) (sou
 func (*rCode) moduleFiles(string) []string { return nil }
 
 func (c *rCode) loader() environment.Loader { return c.interpreter.Loader() }
+
+// addR tracks a command that runs R scripts. Nothing watches it or sets tripwires,
+// so the files that they source count in full, as does each package that they name.
+func (n *native) addR(ctx context.Context, program string, files []string) error {
+	interpreter, code, err := n.traceR(ctx, program, nil, files)
+	if err != nil {
+		return err
+	}
+	if n.argv[0] == program {
+		n.argv[0] = interpreter.Program()
+	}
+	n.mounts = func(context.Context) ([]string, error) { return interpreter.Mounts(), nil }
+	parts, err := interpreter.NamedPackages(code)
+	n.environmentParts = append(n.environmentParts, parts...)
+	return err
+}

@@ -32,7 +32,7 @@ type Code struct {
 type script struct {
 	*outline
 	file    graph.File
-	listed  bool
+	whole   bool
 	reached map[*unit]bool
 }
 
@@ -40,7 +40,8 @@ type script struct {
 func IsScript(file string) bool { return strings.EqualFold(path.Ext(file), ".r") }
 
 // Trace follows names and sourced files from the callbacks. Listed are further
-// scripts, which may be run in any way and so count in full.
+// scripts, which may be run in any way and so count in full. With no
+// callbacks there are no tripwires, and every file does.
 func (in *Interpreter) Trace(ctx context.Context, callbacks []manifest.Callback, listed []string) (*Code, error) {
 	c := &Code{
 		Dormant: map[string][]string{}, scripts: map[string]*script{},
@@ -60,7 +61,7 @@ func (in *Interpreter) Trace(ctx context.Context, callbacks []manifest.Callback,
 			if err != nil {
 				return nil, err
 			}
-			c.scripts[name] = &script{found, file, slices.Contains(listed, name), map[*unit]bool{}}
+			c.scripts[name] = &script{found, file, len(callbacks) == 0 || slices.Contains(listed, name), map[*unit]bool{}}
 		}
 		for c.spread() {
 		}
@@ -86,7 +87,7 @@ func (c *Code) spread() (grew bool) {
 	for _, s := range c.scripts {
 		reach(s, s.Top)
 		for name, function := range s.Functions {
-			if s.listed || c.names[name] || isMethod(name, func(_, class string) bool { return c.strings[class] }) {
+			if s.whole || c.names[name] || isMethod(name, func(_, class string) bool { return c.strings[class] }) {
 				reach(s, function)
 			}
 		}
@@ -138,7 +139,7 @@ func (c *Code) key(s *script, generics []string) {
 	if s.Error != "" {
 		c.Warnings = append(c.Warnings, s.warning(file))
 	}
-	if s.Error != "" || s.listed {
+	if s.Error != "" || s.whole {
 		add(file, c.Whole(file).String())
 		return
 	}

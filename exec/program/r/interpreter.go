@@ -55,14 +55,14 @@ type description struct {
 	Basis graph.Key `json:"basis"`
 }
 
-// Open describes the R of an environment.
-func Open(ctx context.Context, env *environment.Environment, project *source.Project, cache *cache.Cache) (*Interpreter, error) {
-	in := &Interpreter{launcher: env.Rscript, environment: env, project: project, cache: cache}
+// Open describes the R whose Rscript program names: a path, or a name on the environment's PATH.
+func Open(ctx context.Context, program string, env *environment.Environment, project *source.Project, cache *cache.Cache) (*Interpreter, error) {
+	in := &Interpreter{launcher: program, environment: env, project: project, cache: cache}
 	in.sdkFolder = sync.OnceValues(in.unpack)
 	if env.Enter == nil {
 		var found bool
-		if in.launcher, found = env.Variables.LookPath(project.View, env.Rscript); !found {
-			return nil, fmt.Errorf("there is no R at %q: install it, or name another under the environment's `rscript:`", env.Rscript)
+		if in.launcher, found = env.Variables.LookPath(project.View, program); !found {
+			return nil, fmt.Errorf("there is no R at %q: install it, or name another under the environment's `rscript:`", program)
 		}
 		var err error
 		if in.wrapper, err = in.wrapperDigest(); err != nil {

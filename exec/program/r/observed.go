@@ -46,11 +46,8 @@ func (in *Interpreter) Attribute(code *Code, observations []protocol.Observation
 		}
 	}
 	if unwatched {
-		for _, name := range slices.Concat(code.Packages, slices.Collect(maps.Keys(code.strings))) {
-			name, _, _ = strings.Cut(name, "::")
-			if err := in.addWithNeeds(packages, name); err != nil {
-				return nil, nil, err
-			}
+		if err := in.addNamed(packages, code); err != nil {
+			return nil, nil, err
 		}
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(packages)), func(name string) bool { return !in.tracks(name) })
@@ -64,6 +61,35 @@ func (in *Interpreter) Attribute(code *Code, observations []protocol.Observation
 
 func (in *Interpreter) tracks(name string) bool {
 	return in.environment.Enter == nil && name != "metewand" && !isStandard(name) && packageName.MatchString(name)
+}
+
+// NamedPackages returns a part for each installed package that code may load, where nothing will watch it run.
+func (in *Interpreter) NamedPackages(code *Code) (parts []graph.Part, err error) {
+	packages := map[string]bool{}
+	if err := in.addNamed(packages, code); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(packages)) {
+		found, err := in.installation(in.project.View, in.locate(in.project.View, name))
+		if err != nil {
+			return nil, err
+		}
+		if found.Version != "" {
+			parts = append(parts, graph.Part{Name: "package " + name, Value: found.Version + " " + found.Digest.String()})
+		}
+	}
+	return parts, nil
+}
+
+// addNamed takes any string for a package's name too, as in lapply(c("a", "b"), require, character.only = TRUE).
+func (in *Interpreter) addNamed(packages map[string]bool, code *Code) error {
+	for _, name := range slices.Concat(code.Packages, slices.Collect(maps.Keys(code.strings))) {
+		name, _, _ = strings.Cut(name, "::")
+		if err := in.addWithNeeds(packages, name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (in *Interpreter) addWithNeeds(packages map[string]bool, name string) error {

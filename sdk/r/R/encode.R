@@ -75,19 +75,32 @@ list_text <- function(value, shape, writer, depth) {
 
 mapping_text <- function(value, shape, writer, depth) {
   inner <- deeper(writer, depth)
-  keys <- keys_of(value, writer)
-  written <- keys
-  if (any(startsWith(keys, "$"))) written <- sub("^(\\$+mw)$", "$\\1", keys)
-  sorted <- if (length(keys) > 1L) order(written, method = "radix") else seq_along(keys)
+  if (length(value) == 0L) return("{}")
+  if (!identical(names(value), latest$names)) lay_out_keys(value, writer)
+  keys <- latest$keys
+  sorted <- latest$sorted
+  texts <- starts <- latest$starts
   path <- writer$path
-  texts <- character(length(keys))
   for (i in sorted) {
     writer$path <- c(path, "$", keys[[i]])
     if (depth == 0L) writer$field <- keys[[i]]
     texts[[i]] <- value_text(value[[i]], shape[["properties"]][[keys[[i]]]], writer, inner)
   }
   writer$path <- path
-  paste0("{", paste0(quoted(written[sorted]), ":", texts[sorted], collapse = ",", recycle0 = TRUE), "}")
+  paste0(c(rbind(starts[sorted], texts[sorted]), "}"), collapse = "")
+}
+
+# One mapping mostly has the keys of the one before, and sorting them costs more than writing its values.
+latest <- new.env()
+
+lay_out_keys <- function(value, writer) {
+  keys <- written <- keys_of(value, writer)
+  if (any(startsWith(keys, "$"))) written <- sub("^(\\$+mw)$", "$\\1", keys)
+  sorted <- if (length(keys) > 1L) order(written, method = "radix") else 1L
+  latest$starts <- paste0(c(",", "{")[(seq_along(keys) == sorted[[1L]]) + 1L], quoted(written), ":")
+  latest$keys <- keys
+  latest$sorted <- sorted
+  latest$names <- names(value)
 }
 
 keys_of <- function(value, writer) {

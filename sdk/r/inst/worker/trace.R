@@ -14,8 +14,8 @@ new_recorder <- function(plan, shape) {
   schedule <- sort(unlist(plan[["indices"]]))
   due <- if (length(schedule) > 0L) schedule[[1L]] else if (is.finite(limit_in(plan, "every"))) 0 else -Inf
   target <- plan[["target"]]
-  indices <- times <- numeric()
-  metrics <- list()
+  indices <- times <- numeric(min(max_points, 10000)) # They grow beyond that, but more slowly.
+  metrics <- vector("list", length(times))
   snapshots <- character()
   count <- 0L
   known_names <- ""
@@ -32,7 +32,7 @@ new_recorder <- function(plan, shape) {
     time <- .Internal(Sys.time()) - origin
     if (!open) return(closed_trace(recorder))
     if (time > max_seconds) return(end_trace(recorder, "max_active_time"))
-    if (!is_index(index)) stop("trace$record takes a whole number first, such as the iteration, not ", glimpse(index))
+    if (!is.integer(index) || length(index) != 1L || is.na(index)) check_index(index)
     kept <- if (length(own) > 0L) kept_metrics(own, recorder) else ""
     is_due <- !missing(snapshot) && (!is.null(target) && meets(own, target) || index >= due)
     if (is_due && !take_snapshot(recorder, index, own, snapshot)) return(FALSE)
@@ -47,7 +47,10 @@ new_recorder <- function(plan, shape) {
   recorder
 }
 
-is_index <- function(x) is.numeric(x) && length(x) == 1L && is.finite(x) && x == trunc(x) && abs(x) <= 2^53
+check_index <- function(x) {
+  is_whole <- is.numeric(x) && length(x) == 1L && is.finite(x) && x == trunc(x) && abs(x) <= 2^53
+  if (!is_whole) stop("trace$record takes a whole number first, such as the iteration, not ", glimpse(x), call. = FALSE)
+}
 
 start_trace <- function(recorder) {
   recorder$open <- TRUE
@@ -133,14 +136,14 @@ advance_schedule <- function(recorder, index) {
 }
 
 report_trace <- function(recorder) {
-  # R's clock is the time of day, which may be set back.
-  nanoseconds <- cummax(c(0, recorder$times, recorder$elapsed))[-1L] * 1e9
   points <- seq_len(recorder$count)
-  metrics <- vapply(recorder$metrics, function(own) if (is.list(own)) encode(own) else own, "")
+  # R's clock is the time of day, which may be set back.
+  nanoseconds <- cummax(c(0, recorder$times[points], recorder$elapsed))[-1L] * 1e9
+  metrics <- vapply(recorder$metrics[points], function(own) if (is.list(own)) encode(own) else own, "")
   metrics[nzchar(metrics)] <- paste0(",\"metrics\":", metrics[nzchar(metrics)])
   snapshots <- recorder$snapshots[points]
   snapshots[is.na(snapshots)] <- ""
-  starts <- sprintf("{\"index\":%.0f,\"time_ns\":%.0f", recorder$indices + 0, nanoseconds[points])
+  starts <- sprintf("{\"index\":%.0f,\"time_ns\":%.0f", recorder$indices[points] + 0, nanoseconds[points])
   send_batches("trace", "points", paste0(starts, metrics, snapshots, "}", recycle0 = TRUE))
   if (!is.null(recorder$elapsed)) {
     send(sprintf("{\"type\":\"trace\",\"instrumented_time_ns\":%.0f,\"stop\":\"%s\"}", max(nanoseconds), recorder$stop_reason))
