@@ -14,6 +14,7 @@ import (
 	"metewand/exec/environment"
 	"metewand/exec/source"
 	"metewand/graph"
+	"metewand/rules/diag"
 )
 
 // A job is the preparation of one environment.
@@ -32,6 +33,12 @@ func newJob(request environment.Request) (*job, error) {
 		folder, err = filepath.EvalSymlinks(folder)
 	}
 	return &job{request, installers[d.Kind], folder}, err
+}
+
+// announce tells the user that the tool is at work.
+func (j *job) announce(news string) {
+	message := fmt.Sprintf("preparing the environment %q with %s%s", j.Definition.Name, j.Definition.Kind, news)
+	j.Report(diag.Diagnostic{Severity: diag.Note, Code: "preparing", Message: message})
 }
 
 // path returns the absolute path of a name in the manifest.

@@ -157,7 +157,7 @@ func mirrorWorkspace(j *job, manifest, lock string) (string, error) {
 
 // activate notes what the activation scripts set. They get almost no variables, so that none of the user's is kept.
 func activate(ctx context.Context, j *job, pixi *tool, manifest string, made *installation) error {
-	bare := &tool{pixi.path, pixi.dir, environment.Variables{"PATH": j.Host["PATH"], "HOME": j.Host["HOME"]}}
+	bare := &tool{pixi.path, pixi.dir, environment.Variables{"PATH": j.Host["PATH"], "HOME": j.Host["HOME"]}, j}
 	var hook struct {
 		Variables environment.Variables `json:"environment_variables"`
 	}

@@ -16,7 +16,6 @@ import (
 	"metewand/exec/environment"
 	"metewand/exec/environment/lockfile"
 	"metewand/graph"
-	"metewand/rules/diag"
 )
 
 // The receipt is written last, so a folder without one holds no environment.
@@ -105,10 +104,7 @@ func (p *prepared) parts() (parts []graph.Part) {
 // prepare finds the environment, and runs its tool only if it is missing or its inputs have changed.
 func (j *job) prepare(ctx context.Context, pristine bool) (found *prepared, err error) {
 	if found, err = j.find(); err == nil && (found == nil || pristine && len(found.alterations) > 0) {
-		j.Report(diag.Diagnostic{
-			Severity: diag.Note, Code: "preparing",
-			Message: fmt.Sprintf("preparing the environment %q with %s", j.Definition.Name, j.Definition.Kind),
-		})
+		j.announce("")
 		found, err = j.install(ctx)
 	}
 	if err != nil {

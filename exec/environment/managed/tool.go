@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
 	"metewand/exec/environment"
 )
@@ -21,6 +22,7 @@ import (
 type tool struct {
 	path, dir string
 	variables environment.Variables
+	job       *job
 }
 
 // tool finds a program. It gets the user's variables, which say how to reach
@@ -38,7 +40,7 @@ func (j *job) tool(name, dir, withheld string) (*tool, error) {
 		})
 	})
 	variables["NO_COLOR"] = "1"
-	return &tool{path, dir, variables}, nil
+	return &tool{path, dir, variables, j}, nil
 }
 
 // A toolError holds what a tool said as it failed.
@@ -59,9 +61,29 @@ func said(err error, words string) bool {
 	return errors.As(err, &failed) && strings.Contains(strings.Join(strings.Fields(failed.said), " "), words)
 }
 
+// newsInterval spaces the reports of a long installation.
+const newsInterval = 5 * time.Second
+
+// A transcript keeps what a tool says, and now and then passes its latest line on.
+type transcript struct {
+	text        strings.Builder
+	tool        *tool
+	start, told time.Time
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	lines := strings.FieldsFunc(string(data), unicode.IsControl)
+	if elapsed := time.Since(t.start); len(lines) > 0 && elapsed > newsInterval && time.Since(t.told) > newsInterval {
+		t.told = time.Now()
+		t.tool.job.announce(fmt.Sprintf(", %.0f s: %.200s", elapsed.Seconds(), strings.TrimSpace(lines[len(lines)-1])))
+	}
+	return t.text.Write(data)
+}
+
 // run returns the tool's standard output and standard error.
 func (t *tool) run(ctx context.Context, args ...string) (output []byte, remarks string, err error) {
-	var stdout, stderr bytes.Buffer
+	var stdout bytes.Buffer
+	stderr := transcript{tool: t, start: time.Now()}
 	command := exec.CommandContext(ctx, t.path, args...)
 	command.Dir, command.Env, command.Stdout, command.Stderr = t.dir, t.variables.List(), &stdout, &stderr
 	// A session of its own has no terminal to prompt on, and ends with the compilers that it started.
@@ -71,9 +93,9 @@ func (t *tool) run(ctx context.Context, args ...string) (output []byte, remarks 
 	if err := command.Run(); ctx.Err() != nil {
 		return nil, "", ctx.Err()
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return nil, "", &toolError{filepath.Base(t.path), stderr.String(), err}
+		return nil, "", &toolError{filepath.Base(t.path), stderr.text.String(), err}
 	}
-	return stdout.Bytes(), stderr.String(), nil
+	return stdout.Bytes(), stderr.text.String(), nil
 }
 
 // ask decodes the JSON that the tool prints.
