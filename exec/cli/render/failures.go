@@ -50,7 +50,7 @@ func (p *Printer) Failures(groups []Failure) {
 		}
 		p.Wrap(0, Red.Textf("%s: ", f.Cause), Bold.Text(title))
 		p.failure(2, &f.Failure)
-		if advice := adviceFor(f.Cause); advice != "" {
+		if advice := adviceFor(&f.Failure); advice != "" {
 			p.Wrap(2, Green.Text("hint: "), Plain.Text(advice))
 		}
 		if f.ID != "" {
@@ -84,8 +84,14 @@ func (p *Printer) failure(indent int, f *record.Failure) {
 	}
 }
 
-func adviceFor(cause record.Cause) string {
-	switch cause {
+func adviceFor(f *record.Failure) string {
+	switch {
+	case strings.Contains(f.Message, "ModuleNotFoundError: No module named"):
+		return "install it in the worker's environment: by default, that of the `python3` on PATH"
+	case strings.Contains(f.Message, "there is no package called"):
+		return "install it in the worker's environment: by default, that of the `Rscript` on PATH"
+	}
+	switch f.Cause {
 	case record.Timeout:
 		return "raise `timeout` in the execution policy; finished measurements are kept"
 	case record.Deadline:
