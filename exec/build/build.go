@@ -148,7 +148,7 @@ func (b *builder) openEvidence() (err error) {
 func (b *builder) newPool() *worker.Pool {
 	return worker.NewPool(worker.Options{
 		Dir: filepath.Join(b.cache.Scratch(), "workers"), Timeouts: b.Manifest.WorkerTimeouts, Platform: b.Platform,
-		Private: append([]string{b.Root, b.CacheDir, b.OutputDir}, b.Ignore...),
+		Private: append([]string{b.Root, b.CacheDir, b.OutputDir}, b.Ignore...), Memory: b.cache,
 	})
 }
 
