@@ -87,6 +87,45 @@ func TestCheckoutNoticesEveryChange(t *testing.T) {
 	}
 }
 
+func TestALargeFileIsStoredOnce(t *testing.T) {
+	store := NewDisposable(t.TempDir())
+	put := func() graph.File {
+		digest, size, err := store.Put(bytes.NewReader(make([]byte, linkBytes)))
+		check(t, err)
+		return graph.File{Path: "x.npy", Digest: digest, Size: size}
+	}
+	array := put()
+	visible, err := store.Checkout(graph.NewTree(array))
+	check(t, err)
+	whole, err := store.Checkout(graph.NewTree(array, graph.InlineFile("truth", nil)))
+	check(t, err)
+	var used int64
+	check(t, store.Walk(func(entry Entry) error { used += entry.Size; return nil }))
+	if used >= 2*linkBytes {
+		t.Errorf("the store takes %d bytes", used)
+	}
+	if check(t, store.Verify(array.Digest)); !visible.Intact() || !whole.Intact() {
+		t.Error("the store's own use was taken for damage")
+	}
+
+	path := filepath.Join(visible.Dir, array.Path)
+	before, err := os.Stat(path)
+	check(t, err)
+	write(t, path, strings.Repeat("x", linkBytes))
+	check(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
+	if visible.Intact() || whole.Intact() {
+		t.Error("damage was not noticed under each name")
+	}
+	if _, err := store.Checkout(graph.NewTree(array)); !IsMiss(err) || store.Has(array.Digest) {
+		t.Errorf("a checkout of the damaged file gave %v", err)
+	}
+	repaired, err := store.Checkout(graph.NewTree(put()))
+	check(t, err)
+	if put(); !repaired.Intact() {
+		t.Error("storing the same content again was taken for damage")
+	}
+}
+
 func TestNothingLeavesItsFolder(t *testing.T) {
 	store, dir := New(t.TempDir()), t.TempDir()
 	check(t, os.Symlink(t.TempDir(), filepath.Join(dir, "link")))

@@ -7,29 +7,35 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"sync"
-	"time"
 
 	"metewand/cache/disk"
 	"metewand/graph"
 )
 
-// A Folder is a verified, read-only copy of a tree. It is a copy and not a set
-// of links, so that a worker that damages it cannot damage the store.
+// A Folder is a verified, read-only copy of a tree. Only its large files are
+// links to the store's, so that an array takes its room on the disk once.
 type Folder struct {
 	Dir    string
 	stamps map[string]disk.Stamp
+	store  *Store
+	large  []graph.File
 }
 
 // Intact reports whether nothing in f was changed, added or removed since it
-// was verified. It costs one stat for each file and folder.
+// was verified. It usually costs one stat for each file and folder.
 func (f *Folder) Intact() bool {
 	for path, want := range f.stamps {
 		if got, err := disk.StampOf(path); err != nil || got != want {
 			return false
 		}
 	}
-	return true
+	return !slices.ContainsFunc(f.large, func(file graph.File) bool { return !f.store.vouch(pathIn(f.Dir, file), file) })
+}
+
+func pathIn(dir string, file graph.File) string {
+	return filepath.Join(dir, filepath.FromSlash(file.Path))
 }
 
 type checkout struct {
@@ -51,17 +57,17 @@ func (s *Store) Checkout(tree graph.Tree) (*Folder, error) {
 		return known.folder, nil
 	}
 	dir := filepath.Join(s.dir, treesDir, digest.String())
-	if !holds(dir, tree) {
+	if !s.holds(dir, tree) {
 		if err := s.replace(dir, tree); err != nil {
 			return nil, err
 		}
 	}
-	folder, err := seal(dir, tree)
+	folder, err := s.seal(dir, tree)
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range tree {
-		if !file.Inline() {
+		if !file.Inline() && !isLarge(file) { // Vouching for a large one has marked it as used.
 			s.touch(file.Digest)
 		}
 	}
@@ -71,7 +77,9 @@ func (s *Store) Checkout(tree graph.Tree) (*Folder, error) {
 
 // Extract writes an ordinary, writable copy of a tree into dir, which it
 // creates if need be. It overwrites nothing.
-func (s *Store) Extract(tree graph.Tree, dir string) error {
+func (s *Store) Extract(tree graph.Tree, dir string) error { return s.extract(tree, dir, false) }
+
+func (s *Store) extract(tree graph.Tree, dir string, linkLarge bool) error {
 	if err := tree.Validate(); err != nil {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
@@ -79,16 +87,21 @@ func (s *Store) Extract(tree graph.Tree, dir string) error {
 		return err
 	}
 	for _, file := range tree {
-		if err := s.extractFile(file, filepath.Join(dir, filepath.FromSlash(file.Path))); err != nil {
+		if err := s.extractFile(file, pathIn(dir, file), linkLarge && isLarge(file)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) extractFile(file graph.File, to string) error {
+func (s *Store) extractFile(file graph.File, to string, link bool) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
+	}
+	if link {
+		if linked, err := s.link(file, to); linked {
+			return err
+		}
 	}
 	out, err := disk.Create(to, readOnlyMode(file)|0o222)
 	if err != nil {
@@ -109,21 +122,21 @@ func (s *Store) extractFile(file graph.File, to string) error {
 // replace builds the folder beside its place, so that it appears whole.
 func (s *Store) replace(dir string, tree graph.Tree) error {
 	fresh := disk.TempName(filepath.Dir(dir))
-	err := s.Extract(tree, fresh)
+	err := s.extract(tree, fresh, true)
 	if err == nil {
 		err = disk.RemoveAll(dir)
 	}
 	if err == nil {
 		err = disk.Rename(fresh, dir)
 	}
-	if errors.Is(err, fs.ErrExist) && holds(dir, tree) {
+	if errors.Is(err, fs.ErrExist) && s.holds(dir, tree) {
 		err = nil // another process was quicker
 	}
 	return errors.Join(err, disk.RemoveAll(fresh))
 }
 
 // holds reports whether dir has exactly the content of tree.
-func holds(dir string, tree graph.Tree) bool {
+func (s *Store) holds(dir string, tree graph.Tree) bool {
 	folders, found := foldersOf(tree), 0
 	err := filepath.WalkDir(dir, func(full string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -133,7 +146,12 @@ func holds(dir string, tree graph.Tree) bool {
 		if entry.IsDir() && folders[name] {
 			return nil
 		}
-		if file, ok := tree.Find(name); !ok || !entry.Type().IsRegular() || !hasContent(full, file) {
+		file, ok := tree.Find(name)
+		matches := hasContent
+		if isLarge(file) {
+			matches = s.vouch
+		}
+		if !ok || !entry.Type().IsRegular() || !matches(full, file) {
 			return ErrDamaged
 		}
 		found++
@@ -152,29 +170,31 @@ func hasContent(path string, want graph.File) bool {
 	return err == nil && digest == want.Digest
 }
 
-// seal makes the folder read-only and stamps it. Each modification time is set
-// a little into the past, so that even a write within this tick moves a stamp.
-func seal(dir string, tree graph.Tree) (*Folder, error) {
+// seal makes the folder read-only and stamps it.
+func (s *Store) seal(dir string, tree graph.Tree) (*Folder, error) {
 	modes := map[string]fs.FileMode{}
 	for name := range foldersOf(tree) {
 		// Folders stay writable for their owner, or `rm -r` could not remove a cache.
 		modes[name] = 0o755
 	}
+	folder := &Folder{Dir: dir, store: s, stamps: map[string]disk.Stamp{}}
 	for _, file := range tree {
-		modes[file.Path] = readOnlyMode(file)
+		if isLarge(file) {
+			folder.large = append(folder.large, file)
+		} else {
+			modes[file.Path] = readOnlyMode(file)
+		}
 	}
-	folder := &Folder{Dir: dir, stamps: make(map[string]disk.Stamp, len(modes))}
-	past := time.Now().Add(-disk.SettleTime)
 	for name, mode := range modes {
 		full := filepath.Join(dir, filepath.FromSlash(name))
-		if err := errors.Join(os.Chmod(full, mode), os.Chtimes(full, time.Time{}, past)); err != nil {
-			return nil, err
-		}
-		stamp, err := disk.StampOf(full)
+		stamp, err := protect(full, mode)
 		if err != nil {
 			return nil, err
 		}
 		folder.stamps[full] = stamp
+	}
+	if !folder.Intact() { // which also hashes a large file now, rather than after the first call
+		return nil, fmt.Errorf("%s: %w", dir, ErrDamaged)
 	}
 	return folder, nil
 }

@@ -35,6 +35,7 @@ type Store struct {
 	dir        string
 	disposable bool
 	checkouts  sync.Map // graph.Digest to *checkout
+	verdicts   sync.Map // inode to *verdict
 }
 
 // New returns the store in dir. Nothing is created until something is put, and

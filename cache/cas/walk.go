@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"metewand/cache/disk"
 	"metewand/graph"
 )
 
@@ -65,13 +64,24 @@ func walkFolder(dir string, kind Kind, visit func(Entry) error) error {
 			entry.Kind, entry.Digest = Leftover, graph.Digest{}
 		}
 		if child.IsDir() {
-			entry.Size = disk.Size(entry.Path)
+			entry.Size = ownSize(entry.Path)
 		}
 		if err := visit(entry); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// ownSize leaves out the files that a folder shares with the store, which removing it would not free.
+func ownSize(dir string) (size int64) {
+	_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error { // What vanishes meanwhile takes no room.
+		if err == nil && hasOneName(path) {
+			size += info.Size()
+		}
+		return nil
+	})
+	return size
 }
 
 func readDir(dir string) ([]fs.DirEntry, error) {
