@@ -184,8 +184,8 @@ func (l *layout) checkHeader() error {
 	hint := "set header: true if it names the columns, or header: false if it is data"
 	if l.header > 0 && l.delimiter == "," && l.width <= 3 {
 		hint = `if there is one column, set decimal to "," or "."; otherwise set skip-rows or header`
-	} else if l.header > 0 {
-		hint += ", or set skip-rows"
+	} else {
+		hint += ", or skip-rows if it is a title"
 	}
 	return fault(header.line, hint, "the first row of the table holds %.40q, so it may not be a header", header.cells[at].text)
 }
