@@ -55,8 +55,10 @@ func (e *experiment) takeMeasurements(tasks []*task) error {
 		if t.tampered {
 			markTampered(measured)
 		}
+		measured.MadeFrom = contents(t.candidate.bench.compiled)
 		if measured.Failure != nil {
 			measured.Output, measured.Measurement.Trace = nil, nil
+			measured.MadeFrom = contents(t.candidate.group.stage.prepared, t.candidate.bench.compiled)
 		}
 		if err := e.ledger.addRun(t.candidate.execute, measured); err != nil {
 			return err

@@ -42,6 +42,16 @@ func (n *node) content() graph.Digest {
 	return n.action.Output.Digest()
 }
 
+// contents lists the content of the nodes that are not nil.
+func contents(nodes ...*node) (digests []graph.Digest) {
+	for _, n := range nodes {
+		if n != nil {
+			digests = append(digests, n.content())
+		}
+	}
+	return digests
+}
+
 // blocks reports whether what depends on the node cannot go ahead.
 func (n *node) blocks() bool {
 	return n != nil && (n.action == nil || n.action.Failure != nil || n.action.Exclusion != nil)
@@ -131,6 +141,7 @@ func (ns *nodes) run(ctx context.Context, n *node) (*record.Action, error) {
 	}
 	b.progress.report(n.subject, false)
 	action := b.ledger.newAction(n.rule, n.key)
+	action.MadeFrom = contents(n.inputs...)
 	if err := n.run(ctx, action, dirs); err != nil {
 		return nil, fmt.Errorf("%s: %w", n.subject, err)
 	}

@@ -111,6 +111,7 @@ func (db *database) actionsBehind(lineage *record.Lineage) ([]*record.Action, er
 			found[maker.ID] = maker
 		}
 	}
+	makers.addAncestors(found)
 	return slices.SortedFunc(maps.Values(found), func(a, b *record.Action) int {
 		kinds := record.Kinds()
 		return cmp.Or(slices.Index(kinds, a.Kind)-slices.Index(kinds, b.Kind), a.StartedAt.Compare(b.StartedAt),

@@ -1,20 +1,23 @@
 package evidence
 
 import (
+	"maps"
+	"slices"
+
 	"metewand/graph"
 	"metewand/rules/action"
 	"metewand/rules/record"
 )
 
-// makers indexes by content the actions that made datasets and prepared values.
+// makers indexes by content the actions that made datasets, prepared values and programs.
 // Keys bind the content of their inputs and not who made it, so content is the only link.
 type makers struct {
-	datasets, prepared map[graph.Digest][]*record.Action
+	datasets, prepared, compiled map[graph.Digest][]*record.Action
 }
 
 func (db *database) makers() (makers, error) {
-	m := makers{map[graph.Digest][]*record.Action{}, map[graph.Digest][]*record.Action{}}
-	byKind := map[record.Kind]map[graph.Digest][]*record.Action{record.Materialize: m.datasets, record.Prepare: m.prepared}
+	m := makers{map[graph.Digest][]*record.Action{}, map[graph.Digest][]*record.Action{}, map[graph.Digest][]*record.Action{}}
+	byKind := map[record.Kind]map[graph.Digest][]*record.Action{record.Materialize: m.datasets, record.Prepare: m.prepared, record.Compile: m.compiled}
 	var recipes []int64
 	err := db.scanBodies("recipes", func(id int64, body []byte) error {
 		if kind, _, _ := recipeParts(body); byKind[record.Kind(kind)] != nil {
@@ -57,6 +60,24 @@ func (m makers) behind(attempt *record.Attempt, measurement, evaluation *record.
 		}
 	}
 	return found
+}
+
+// addAncestors adds the actions whose outputs those in found ran on, and theirs in turn.
+func (m makers) addAncestors(found map[graph.ID]*record.Action) {
+	for pending := slices.Collect(maps.Values(found)); len(pending) > 0; pending = pending[1:] {
+		user := pending[0]
+		for _, content := range user.MadeFrom {
+			_, origins := m.origins(content)
+			alike := slices.Concat(origins, m.prepared[content], m.compiled[content])
+			// A dataset may be the same as its parent.
+			alike = slices.DeleteFunc(alike, func(maker *record.Action) bool { return maker.ID == user.ID })
+			for _, maker := range appendLastBefore(nil, alike, user) {
+				if found[maker.ID] == nil {
+					found[maker.ID], pending = maker, append(pending, maker)
+				}
+			}
+		}
+	}
 }
 
 // origins looks past the admission of a dataset to a problem, which may have

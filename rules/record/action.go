@@ -56,6 +56,9 @@ type Action struct {
 	StartedAt time.Time     `json:"started_at"`
 	Elapsed   time.Duration `json:"elapsed_ns"` // for forecasts; never shown as a timing
 
+	// MadeFrom is the content of the other actions' outputs that it ran on, for its lineage.
+	// A measurement leaves out what its other fields and its evaluation tell.
+	MadeFrom []graph.Digest `json:"made_from,omitempty"`
 	// Output is the dataset, prepared value, compiled files or result.
 	Output graph.Tree  `json:"output,omitempty"`
 	Log    *graph.File `json:"log,omitempty"`

@@ -42,6 +42,11 @@ func DecodeAction(data []byte) (*Action, error) {
 	if r.Bool() {
 		a.Evaluation = &Evaluation{Verdict: Verdict(r.Text()), Metrics: readJSON(&r)}
 	}
+	if r.More() {
+		for range r.Length(len(graph.Digest{})) {
+			a.MadeFrom = append(a.MadeFrom, r.Digest())
+		}
+	}
 	if !slices.Contains(Kinds(), a.Kind) || a.ID.IsZero() {
 		r.Fail(errors.New("it has no identity or an unknown kind"))
 	}

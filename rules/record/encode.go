@@ -37,6 +37,12 @@ func AppendAction(buffer []byte, a *Action) []byte {
 		w.Text(string(a.Evaluation.Verdict))
 		w.Bytes(a.Evaluation.Metrics)
 	}
+	if len(a.MadeFrom) > 0 {
+		w.Count(len(a.MadeFrom))
+		for _, content := range a.MadeFrom {
+			w.Digest(content)
+		}
+	}
 	return w.Close(start)
 }
 
