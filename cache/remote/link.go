@@ -98,7 +98,7 @@ func request[T any](ctx context.Context, l *link, way *direction, upload int64, 
 		}
 		if local, isLocal := errors.AsType[localError](err); err == nil || isLocal || errors.Is(err, errAbsent) {
 			way.failures.Store(0)
-			l.patience.earn(answerCredit)
+			l.patience.answered(time.Now())
 			return result, cmp.Or(local.error, err)
 		}
 		if attempt == maxAttempts || !transient(err) {

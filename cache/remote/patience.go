@@ -26,6 +26,7 @@ type patience struct {
 	balance, limit time.Duration
 	waiting        int
 	watching       bool
+	lastAnswer     time.Time
 }
 
 // wait starts the clock for one request, which may send upload bytes. The
@@ -54,6 +55,15 @@ func (p *patience) earn(credit time.Duration) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.balance = min(p.balance+credit, p.limit)
+}
+
+// answered earns for one answer. Those that come together share their credit,
+// or a server could be slow for good so long as it was asked many things at once.
+func (p *patience) answered(now time.Time) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	credit := 2 * min(max(now.Sub(p.lastAnswer), 0), answerCredit/2)
+	p.balance, p.lastAnswer = min(p.balance+credit, p.limit), now
 }
 
 // watch ends as soon as nothing waits, so an idle client wakes no one.

@@ -176,6 +176,16 @@ func TestBadAddresses(t *testing.T) {
 	}
 }
 
+func TestAnswersThatComeTogetherEarnOnce(t *testing.T) {
+	p, now := &patience{limit: time.Hour}, time.Now()
+	for range maxRequests {
+		p.answered(now)
+	}
+	if p.answered(now.Add(time.Minute)); p.balance != 2*answerCredit {
+		t.Errorf("two round trips earned %v", p.balance)
+	}
+}
+
 // BenchmarkFetch gets 10,000 items from nginx through 50 ms of added latency.
 func BenchmarkFetch(b *testing.B) {
 	address, _ := servers.Nginx(b)
