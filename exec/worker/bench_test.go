@@ -1,8 +1,14 @@
 package worker_test
 
 import (
+	"errors"
+	"fmt"
+	"os/exec"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"metewand/exec/worker"
 	"metewand/fixtures/need"
@@ -27,12 +33,59 @@ def function(data, context): return {"beta": np.linalg.solve(X.T @ X + np.eye(20
 				for b.Loop() {
 					walls = append(walls, *bench.run().Measurement.WallTimeNS)
 				}
-				slices.Sort(walls)
-				b.ReportMetric(float64(walls[len(walls)/2]), "wall-ns")
+				b.ReportMetric(median(walls), "wall-ns")
 			})
 		}
 	}
 }
+
+// solve takes about 20 ms. Run as a script, it times its one call by hand.
+const solve = `import time
+import numpy as np
+X, y = np.sin(np.arange(200000.0)).reshape(1000, 200), np.ones(1000)
+def function(data, context):
+    beta = np.zeros(200)
+    for _ in range(%d):
+        beta -= 1e-6 * (X.T @ (X @ beta - y))
+    return {"beta": beta}
+if __name__ == "__main__":
+    began = time.perf_counter_ns()
+    function(None, None)
+    print(time.perf_counter_ns() - began)`
+
+// BenchmarkFidelity measures a 20 ms solve in turn with the same call timed by
+// hand in a new process, and gives both medians and their ratio.
+func BenchmarkFidelity(b *testing.B) {
+	interpreter := need.Python(b, "numpy")
+	byHand := func(b *testing.B, code string) int64 {
+		script := exec.CommandContext(b.Context(), interpreter, "-c", code)
+		script.Env = []string{"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"}
+		printed, err := script.Output()
+		took, unreadable := strconv.ParseInt(strings.TrimSpace(string(printed)), 10, 64)
+		if err := errors.Join(err, unreadable); err != nil {
+			b.Fatal(err)
+		}
+		return took
+	}
+	const trialSteps = 1000
+	code := fmt.Sprintf(solve, max(1, trialSteps*int64(20*time.Millisecond)/byHand(b, fmt.Sprintf(solve, trialSteps))))
+	for _, start := range []string{"reuse", "fork", "spawn"} {
+		b.Run(start, func(b *testing.B) {
+			bench := newBench(b, python(b, protocol.ImplementationRole, code), starts()[start])
+			bench.value(bench.run())
+			var walls, hands []int64
+			for b.Loop() {
+				hands = append(hands, byHand(b, code))
+				walls = append(walls, *bench.run().Measurement.WallTimeNS)
+			}
+			b.ReportMetric(median(walls), "wall-ns")
+			b.ReportMetric(median(hands), "by-hand-ns")
+			b.ReportMetric(median(walls)/median(hands), "ratio")
+		})
+	}
+}
+
+func median(times []int64) float64 { return float64(slices.Sorted(slices.Values(times))[len(times)/2]) }
 
 // BenchmarkEvaluate gives the cost of a batch of a hundred empty evaluations.
 func BenchmarkEvaluate(b *testing.B) {
