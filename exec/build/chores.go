@@ -61,6 +61,15 @@ func (e *experiment) demandChores(ctx context.Context, g *group, lot *Lot) error
 	}
 	if first != nil {
 		wait(first, staging, known)
+		rules, err := e.rulesOf(g)
+		if err != nil {
+			return err
+		}
+		for _, later := range rules {
+			if kind := record.Kind(later.recipe.Kind); later != first.rule && !kind.KeepsOutput() {
+				e.assessment.background[later] = true
+			}
+		}
 	}
 	lot.known = appendKnown(nil, known)
 	return nil

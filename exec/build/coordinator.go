@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -78,6 +79,9 @@ func (c *Coordinator) Refresh(ctx context.Context) {
 // lack. Only a thorough review's demand may be handed out. Conditions are by experiment.
 func (c *Coordinator) Review(ctx context.Context, conditions map[string]action.Conditions, thorough bool) (*Demand, error) {
 	b := c.b
+	if c.conditions != nil && !reflect.DeepEqual(c.conditions, conditions) {
+		c.Refresh(ctx) // a cast's rules are bound to the conditions
+	}
 	c.conditions, b.assessment = conditions, newAssessment(thorough)
 	b.progress.startOver()
 	err := b.buildSelection(ctx)

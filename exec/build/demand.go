@@ -21,6 +21,9 @@ type Demand struct {
 	Signature uint64
 	// Failed is set where --fail-fast ends the build.
 	Failed bool
+
+	// background holds the rules that follow some chore's first step, and whose old actions may turn out to stand.
+	background map[*rule]bool
 }
 
 // Met reports whether there is nothing more to hand out.
@@ -79,6 +82,7 @@ type assessment struct {
 
 func newAssessment(thorough bool) *assessment {
 	return &assessment{
+		Demand:   Demand{background: map[*rule]bool{}},
 		thorough: thorough, chores: map[graph.Key]*Chore{}, stocked: map[graph.Digest]bool{},
 		claimed: map[uint64]string{}, unmet: map[string]bool{},
 	}

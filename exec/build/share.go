@@ -64,6 +64,23 @@ func (c *Coordinator) Hand(ctx context.Context, chores []*Chore, blocks []Block,
 	return share, c.b.send(ctx, supplies, slices.Collect(maps.Values(actions)))
 }
 
+// SendBackground sends what every share of chores gets. It lets one stop at a
+// step that comes out as before, though the keys of what follows are not known here.
+func (c *Coordinator) SendBackground(ctx context.Context, demand *Demand, to Parcel) error {
+	var actions []*record.Action
+	for later := range demand.background {
+		for stored, err := range c.b.evidence.RecipeActions(later.key) {
+			if err != nil {
+				return err
+			}
+			if stored.Failure == nil {
+				actions = append(actions, stored)
+			}
+		}
+	}
+	return c.b.send(ctx, to, actions)
+}
+
 // sourceContents returns the content of each file: dataset that has been looked at.
 func (c *cast) sourceContents() map[string]graph.Digest {
 	c.mu.Lock()

@@ -132,7 +132,14 @@ func (d *driver) settle(ctx context.Context) error {
 			d.say(diag.Warning, "slurm_resubmitted", warning, "")
 		}
 		chores, blocks := pack(demand, d.longest)
-		if last, err = d.play(ctx, chores, blocks); err != nil {
+		r, err := d.newRound(ctx, chores, blocks)
+		if err == nil {
+			err = d.coordinator.SendBackground(ctx, demand, r.background())
+		}
+		if err == nil {
+			last, err = d.play(ctx, r)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -168,11 +175,7 @@ func (d *driver) collectLeftovers(ctx context.Context) error {
 }
 
 // play submits a round and follows it to its end.
-func (d *driver) play(ctx context.Context, waves ...[]load) (outcome, error) {
-	r, err := d.newRound(ctx, waves...)
-	if err != nil {
-		return outcome{}, err
-	}
+func (d *driver) play(ctx context.Context, r *round) (outcome, error) {
 	d.rounds = append(d.rounds, r)
 	if err := d.submit(ctx, r); err != nil {
 		return outcome{}, err

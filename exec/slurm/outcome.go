@@ -29,7 +29,7 @@ func (d *driver) conclude(r *round) (o outcome, err error) {
 				o.errors = appendNew(o.errors, fmt.Sprintf("on node %s: %s", ended.node, ended.ending.Error))
 			}
 			if objections.Platform != "" {
-				o.faults = appendNew(o.faults, fmt.Sprintf("node %s has other hardware", ended.node))
+				o.faults = appendNew(o.faults, fmt.Sprintf("node %s is not a %q", ended.node, objections.Expected))
 				err = errors.Join(err, d.noteOddNode(ended.node, objections))
 			}
 		}

@@ -76,7 +76,11 @@ func (d *driver) learnPlatforms(ctx context.Context) error {
 			return last.giveUp("cannot probe the compute nodes")
 		}
 		d.say(diag.Note, "slurm_probe", "asking a compute node what it is; the answer is remembered", "")
-		if last, err = d.play(ctx, probes); err != nil {
+		r, err := d.newRound(ctx, probes)
+		if err == nil {
+			last, err = d.play(ctx, r)
+		}
+		if err != nil {
 			return err
 		}
 	}

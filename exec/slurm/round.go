@@ -110,6 +110,10 @@ func (r *round) supplies(task int) build.Parcel {
 	return build.Parcel{Post: r.post, Key: taskKey("supplies", task)}
 }
 
+func (r *round) background() build.Parcel {
+	return build.Parcel{Post: r.post, Key: taskKey("background")}
+}
+
 func (r *round) parcel(id runID, number int) build.Parcel {
 	return build.Parcel{Post: r.post, Key: taskKey("parcel", id.task, id.run, number)}
 }

@@ -107,10 +107,13 @@ func (a *assignee) assist(ctx context.Context, m *manifest.Manifest, o *order, s
 	}, build.Assignment{Share: o.Share, Supplies: supplies, Courier: a.journal, Host: a.node})
 }
 
-// supplies lists the coordinator's parcel, those of the tasks that this one waited for, and those of its own earlier runs.
+// supplies lists the coordinator's parcels, those of the tasks that this one waited for, and those of its own earlier runs.
 func (a *assignee) supplies(o *order) ([]build.Parcel, error) {
 	r, own := a.round, a.journal.id.task
 	parcels := []build.Parcel{r.supplies(own)}
+	if len(o.Share.Steps) > 0 {
+		parcels = append(parcels, r.background())
+	}
 	ids, err := r.runs()
 	for _, id := range ids {
 		if err == nil && (id.task == own || slices.Contains(o.After, id.task)) {
