@@ -27,9 +27,13 @@ func (r *role) adoptCompiler() {
 	r.compiler = newRole(r.cast, step, action.NewRole(record.Compile, string(r.name)), r.program.Compile)
 	r.code = slices.Clone(r.code)
 	for _, input := range r.compiler.code {
-		if !slices.Contains(r.program.Parts, input) {
-			r.code = append(r.code, graph.Part{Name: input.Name + " (compile)", Value: input.Value})
+		if slices.Contains(r.program.Parts, input) {
+			continue
 		}
+		if slices.ContainsFunc(r.program.Parts, func(own graph.Part) bool { return own.Name == input.Name }) {
+			input.Name += " as compiled"
+		}
+		r.code = append(r.code, input)
 	}
 }
 

@@ -45,6 +45,8 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 	}
 	if isPython, _ := regexp.MatchString(`^python[0-9.]*$`, path.Base(runner)); isPython {
 		err = n.addPython(ctx, runner, slices.Concat(named, listed))
+	} else if path.Base(runner) == "Rscript" {
+		err = n.addR(ctx, runner, slices.Concat(named, listed))
 	} else if runner != "" {
 		err = p.addTool(runner)
 	}
@@ -53,15 +55,60 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 			err = p.addFile(file)
 		}
 	}
+	if err == nil {
+		err = n.addOutsideCode()
+	}
 	return n, err
+}
+
+// words splits an argument as far as a shell, or an option such as --table=FILE, would.
+func words(argument string) []string {
+	return strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune(" \t\n=;&|<>'\"()", r) })
+}
+
+const (
+	// wrappers are programs whose arguments name another that does the work.
+	wrappers = "env nice timeout time taskset numactl stdbuf mpirun mpiexec"
+	shells   = "sh bash dash zsh"
+	// codeSuffixes mark files that are read as code. Any other file outside the
+	// project may be one that the program writes, and would move the key at each run.
+	codeSuffixes = compiledSources + " .a .o .so .jar .sh .py .r .jl .pl .rb .js .m .lua"
+)
+
+func isAmong(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+
+// addOutsideCode keys the programs that a wrapper or a shell's command starts, and code that is named by an absolute path.
+func (n *native) addOutsideCode() error {
+	if n.environment.Enter != nil {
+		return nil
+	}
+	first := path.Base(n.argv[0])
+	wraps := isAmong(wrappers, first) || isAmong(shells, first) && slices.Contains(n.argv, "-c")
+	var names []string
+	for _, argument := range n.argv[1:] {
+		names = append(names, words(argument)...)
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if path.IsAbs(name) && isAmong(codeSuffixes, strings.ToLower(path.Ext(name))) {
+			if digest, err := n.project.Digest(name); err == nil { // What is missing is the program's to report.
+				n.addCode(nil, graph.Part{Name: "code " + name, Value: digest.String()})
+			}
+		} else if path.IsAbs(name) || wraps && !strings.Contains(name, "/") {
+			if _, isProgram := n.environment.Variables.LookPath(n.project.View, name); !isProgram {
+				continue
+			} else if err := n.addTool(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // namedFiles returns the project's files that the arguments name, alone, as in
 // --table=FILE, or among the words of a shell's command.
 func (n *native) namedFiles() (files []string) {
 	for i, argument := range n.argv {
-		words := strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune(" \t\n=;&|<>'\"()", r) })
-		for _, word := range append(words, argument) {
+		for _, word := range append(words(argument), argument) {
 			if file, found := n.projectFile(word); found && (i > 0 || strings.Contains(word, "/") && !n.isInstalled(file)) {
 				files = append(files, file)
 			}
