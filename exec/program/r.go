@@ -28,7 +28,9 @@ func openR(ctx context.Context, p *Program, listed []string) (language, error) {
 }
 
 func (p *Program) rscript(ctx context.Context, program string) (*r.Interpreter, error) {
-	open := func() (*r.Interpreter, error) { return r.Open(ctx, program, p.environment, p.project, p.resolver.cache) }
+	open := func() (*r.Interpreter, error) {
+		return r.Open(ctx, program, p.environment, p.project, p.resolver.cache)
+	}
 	if program != p.environment.Rscript {
 		return open()
 	}

@@ -42,7 +42,7 @@ binary_text <- function(elements, dtype, dimensions, writer, depth) {
   if (size <= inline_bytes || is.null(writer$folder)) {
     data <- base64_enc(writeBin(as.vector(elements), raw(), endian = "little"))
     data <- gsub("\n", "", data, fixed = TRUE, useBytes = TRUE)
-    return(paste0("{\"$mw\":\"array\",\"data\":\"", data, "\",\"dtype\":\"", dtype, "\",", layout_text(dimensions), "}"))
+    return(sprintf("{\"$mw\":\"array\",\"data\":\"%s\",\"dtype\":\"%s\",%s}", data, dtype, layout_text(dimensions)))
   }
   name <- next_file(writer)
   write_file(file.path(writer$folder(), name), npy_header(dtype, dimensions), elements, size)
@@ -168,7 +168,7 @@ read_npy <- function(path, dtype, column_major, dimensions) {
 
 # Writers differ in spacing, in quotes and in the order of the fields.
 header_agrees <- function(header, dtype, column_major, dimensions) {
-  fields <- function(text) strsplit(gsub(",\\)", ")", gsub("[\\s'\"{}]", "", text, perl = TRUE)), ",(?!\\d)", perl = TRUE)
-  wanted <- fields(npy_fields(dtype, column_major, dimensions))[[1L]]
-  all(wanted[c(TRUE, is_column_major(dimensions), TRUE)] %in% fields(header)[[1L]])
+  bare <- gsub("[\\s'\"{}]|,(?=\\s*\\))", "", c(npy_fields(dtype, column_major, dimensions), header), perl = TRUE)
+  fields <- strsplit(bare, ",(?!\\d)", perl = TRUE)
+  all(fields[[1L]][c(TRUE, is_column_major(dimensions), TRUE)] %in% fields[[2L]])
 }

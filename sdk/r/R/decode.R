@@ -37,7 +37,8 @@ revive <- function(node, folder = NULL) {
 revive_member <- function(node, folder, in_list) {
   value <- revive(node, folder)
   is_number <- length(node) == 1L && !is.null(node[["$mw"]])
-  if (in_list && !is_number && is.atomic(value) && length(value) == 1L) structure(list(value), class = "held") else value
+  resembles_scalar <- !is_number && is.atomic(value) && length(value) == 1L
+  if (in_list && resembles_scalar) structure(list(value), class = "held") else value
 }
 
 # A vector where the elements share a scalar type, with NA for null.

@@ -1,13 +1,17 @@
 # Writes the values that have a class: tables, factors, dates and the Matrix package's matrices.
 
+refusals <- c(
+  integer64 = "cannot write an integer64; use as.numeric() or as.character()",
+  metewand_exclusion = "only a method's `applicable` callback may return an exclusion",
+  metewand_evaluation = "only an evaluator may return an evaluation"
+)
+
 object_text <- function(value, shape, writer, depth) {
   if (isS4(value)) return(matrix_text(value, shape, writer, depth))
   if (is.data.frame(value)) return(table_text(value, nrow(value), writer, depth))
   if (is.factor(value)) return(factor_text(value, shape, writer, depth))
   if (inherits(value, c("Date", "POSIXt"))) return(time_text(value, writer, depth))
-  if (inherits(value, "integer64")) refuse(writer, "cannot write an integer64; use as.numeric() or as.character()")
-  if (inherits(value, "metewand_exclusion")) malformed("only a method's `applicable` callback may return an exclusion")
-  if (inherits(value, "metewand_evaluation")) malformed("only an evaluator may return an evaluation")
+  for (reason in refusals[names(refusals) %in% class(value)]) refuse(writer, reason)
   if (is.environment(value)) refuse_type(value, writer)
   if (inherits(value, "AsIs") && is.atomic(value)) shape <- list(type = "array", items = shape[["items"]])
   value_text(unclass(value), shape, writer, depth)
@@ -85,5 +89,5 @@ listed_array_text <- function(value, writer, depth) {
   inner <- deeper(writer, depth, 2L)
   values <- if (is.list(value)) sequence_text(value, NULL, writer, inner - 1L) else json_list(item_texts(value, writer))
   dtype <- if (is.character(value) && !anyNA(value)) "string" else "object"
-  paste0("{\"$mw\":\"array\",\"dtype\":\"", dtype, "\",", layout_text(dimensions_of(value)), ",\"values\":", values, "}")
+  sprintf("{\"$mw\":\"array\",\"dtype\":\"%s\",%s,\"values\":%s}", dtype, layout_text(dimensions_of(value)), values)
 }

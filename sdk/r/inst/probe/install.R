@@ -8,7 +8,7 @@ invisible(compiler::enableJIT(0L))
 
 # What runs on a method's clock.
 timed <- c(
-  "read_line", "send", "pause", "run_method", "user_code", "new_recorder", "check_index", "kept_metrics", "meets",
+  "read_line", "send", "pause", "run_method", "user_code", "record", "check_index", "kept_metrics", "meets",
   "ignore_point", "$.metewand_context", "deliver", "encode", "value_text", "declared_type", "is_scalar",
   "scalar_text", "double_text", "list_text", "mapping_text", "call_method", "result_reply", "answer_first"
 )

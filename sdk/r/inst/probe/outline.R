@@ -12,7 +12,12 @@ finders <- c(
 )
 # These see all the functions there are.
 listers <- c("ls", "objects", "lsf.str", "apropos", "globalenv", ".GlobalEnv", "getS3method", "methods")
+# The engine looks for these among the names, however they are spelled.
+watched <- c(listers, "source", "sys.source", "list.files", "dir", "Sys.glob")
 package_loaders <- c("library", "require", "loadNamespace", "requireNamespace")
+
+# As in x[, 1], or the default of a parameter that has none.
+is_omitted <- function(parts, i) is.symbol(parts[[i]]) && !nzchar(as.character(parts[[i]]))
 
 # Walks code, and returns an environment of what it mentions.
 survey <- function(code) {
@@ -22,7 +27,7 @@ survey <- function(code) {
     if (is.symbol(node)) return(add("read", as.character(node)))
     if (is.character(node)) return(add("strings", node))
     if (is.call(node)) node <- survey_call(node, add)
-    if (is.list(node)) for (i in seq_along(node)) if (!identical(node[[i]], quote(expr = ))) walk(node[[i]])
+    if (is.list(node)) for (i in seq_along(node)) if (!is_omitted(node, i)) walk(node[[i]])
   }
   walk(code)
   found
@@ -32,33 +37,30 @@ survey <- function(code) {
 survey_call <- function(node, add) {
   parts <- as.list(node)
   head <- if (is_call_to(parts[[1L]], c("::", ":::"))) parts[[1L]][[3L]] else parts[[1L]]
-  name <- if (is.symbol(head)) as.character(head) else ""
-  first <- if (length(parts) > 1L && !identical(parts[[2L]], quote(expr = ))) parts[[2L]]
-  if (is.symbol(parts[[1L]])) {
-    add("called", name)
-    parts[[1L]] <- 0
-  }
-  if (name %in% finders) add(if (is.character(first)) "called" else "finds", paste0("", if (!is.call(first)) first))
-  if (name %in% package_loaders && length(first) == 1L && is.null(parts$character.only)) add("packages", as.character(first))
-  if (name %in% c("file.path", "here", "paste0")) add("strings", joined(parts[-1L], if (name == "paste0") "" else "/"))
-  switch(name,
-    "::" = , ":::" = {
-      add("packages", paste(parts[-1L], collapse = "::"))
-      list()
-    },
-    "$" = , "@" = parts[2L],
-    "function" = , "for" = , "<-" = , "=" = {
-      survey_binding(name, first, add)
-      parts
-    },
-    parts
-  )
+  if (!is.symbol(head)) return(parts)
+  name <- as.character(head)
+  if (is.symbol(parts[[1L]]) || is_base(parts[[1L]])) add("called", name)
+  if (length(parts) > 1L && !is_omitted(parts, 2L)) survey_arguments(name, parts[-1L], add)
+  if (name %in% c("::", ":::")) return(list())
+  if (name %in% c("$", "@")) parts[2L] else if (is.symbol(parts[[1L]])) parts[-1L] else parts
+}
+
+is_base <- function(qualified) identical(qualified[[2L]], quote(base)) && as.character(qualified[[3L]]) %in% watched
+
+survey_arguments <- function(name, arguments, add) {
+  first <- arguments[[1L]]
+  word <- if (is.symbol(first) || is.character(first)) as.character(first) else ""
+  if (name %in% finders) add(if (is.character(first)) "called" else "finds", word)
+  if (name %in% package_loaders && is.null(arguments[["character.only"]])) add("packages", word)
+  if (name %in% c("::", ":::")) add("packages", paste(arguments, collapse = "::"))
+  if (name %in% c("file.path", "here", "paste0")) add("strings", joined(arguments, if (name == "paste0") "" else "/"))
+  if (name %in% c("function", "for", "<-", "=")) survey_binding(name, first, add)
 }
 
 survey_binding <- function(name, target, add) {
   if (name == "function") return(add("bound", names(target)))
   # names(x) <- y calls `names<-`.
-  while (is.call(target) && length(target) > 1L) {
+  while (is.call(target) && length(target) > 1L && !is_omitted(target, 2L)) {
     add("called", paste0(deparse(target[[1L]])[[1L]], "<-"))
     target <- target[[2L]]
   }

@@ -34,7 +34,7 @@ call_applicable <- function(request) {
 
 call_method <- function(request) {
   worker$last <- NULL
-  is_new_fork <- isTRUE(worker$owns_inputs)
+  is_new_fork <- isTRUE(worker$is_new_fork)
   inputs <- take_inputs(request)
   recorder <- if (!is.null(request[["trace"]])) new_recorder(request[["trace"]], request[["shape"]])
   worker$recorder <- recorder
@@ -136,10 +136,10 @@ deliver <- function(value, folder, shape, name) {
 }
 
 new_context <- function(request, role, visible, extra = NULL) {
-  fields <- c(
-    list(parameters = mapping_in(request, "parameters"), problem_parameters = mapping_in(request, "problem_parameters")),
-    request[visible[visible %in% names(request)]], extra
+  fields <- list(
+    parameters = mapping_in(request, "parameters"), problem_parameters = mapping_in(request, "problem_parameters")
   )
+  fields <- c(fields, request[visible[visible %in% names(request)]], extra)
   for (whose in c("", "parent_")) {
     if (!is.null(seed <- fields[[paste0(whose, "seed")]])) {
       fields[paste0(whose, c("seed", "small_seed"))] <- list(as.double(seed), as.integer(seed %/% 2^22))

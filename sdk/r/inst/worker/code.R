@@ -5,7 +5,7 @@ load_callbacks <- function(named) {
   follow_source("sys.source", "envir")
   for (name in c("quit", "q")) replace_base(name, refuse_quit)
   worker$seeded <- FALSE
-  unwatched <- watch_base("set.seed", quote(note_seed(seed)))
+  plain_set_seed <- watch_base("set.seed", quote(note_seed(seed)))
   callbacks <- list()
   # Files may use one name for different functions, so each is taken as its file has loaded.
   files <- vapply(named, `[[`, "", "file")
@@ -13,8 +13,9 @@ load_callbacks <- function(named) {
     user_code(run_file(file, globalenv()))
     callbacks[names(named)[files == file]] <- lapply(named[files == file], find_callback)
   }
-  replace_base("set.seed", unwatched)
-  preload(worker$tracking$preload)
+  replace_base("set.seed", plain_set_seed)
+  unwatched(preload(worker$tracking$preload))
+  unwatched(attach_opening(if (is.null(callbacks$prepare)) callbacks[["function"]] else callbacks$prepare))
   compile_ahead(callbacks)
 }
 
@@ -23,7 +24,8 @@ note_seed <- function(seed) worker$seeded <- !is.null(seed)
 refuse_quit <- function(save = "default", status = 0, runLast = TRUE) {
   if (Sys.getpid() != worker$pid) leave(status)
   # Not an error, which the code might catch and carry on.
-  stop(structure(list(message = "the code called quit() instead of returning"), class = c("metewand_quit", "condition")))
+  condition <- simpleCondition("the code called quit() instead of returning")
+  stop(structure(condition, class = c("metewand_quit", "condition")))
 }
 
 find_callback <- function(place) {
@@ -31,8 +33,9 @@ find_callback <- function(place) {
   if (is.function(found)) return(found)
   if (!is.null(found)) stop(place$symbol, " in ", place$file, " is not a function", call. = FALSE)
   note("code")
-  defined <- Filter(function(name) bindingIsActive(name, globalenv()) || is.function(get(name, globalenv())), ls(globalenv()))
-  stop(place$file, " defines no function ", place$symbol, if (length(defined)) "; it has ", toString(defined), call. = FALSE)
+  defined <- names(Filter(is.function, as.list(globalenv(), sorted = TRUE)))
+  others <- if (length(defined) > 0L) paste("; it has", toString(defined))
+  stop(place$file, " defines no function ", place$symbol, others, call. = FALSE)
 }
 
 # Runs a file of the working folder, with a tripwire in place of each function that the key leaves out.
@@ -46,7 +49,13 @@ run_file <- function(file, env, chdir = FALSE) {
   last <- NULL
   for (i in seq_along(code)) {
     name <- defined_name(code[[i]])
-    if (name %in% dormant) set_tripwire(name, eval(code[[i]][[3L]], env), env) else last <- withVisible(eval(code[i], env))
+    # The last value is what source() returns, which no tripwire could guard.
+    if (name %in% dormant) {
+      set_tripwire(name, eval(code[[i]][[3L]], env), env)
+      last <- list(value = forwarder(name, env), visible = FALSE)
+    } else {
+      last <- withVisible(eval(code[i], env))
+    }
   }
   invisible(last)
 }
@@ -65,10 +74,16 @@ set_tripwire <- function(name, value, env) {
   armed <- TRUE
   if (exists(name, env, inherits = FALSE)) rm(list = name, envir = env)
   makeActiveBinding(name, env = env, function(replacement) {
+    if (missing(replacement) && !notes$watching) return(value)
     if (!missing(replacement)) value <<- replacement else if (armed) note("code")
     armed <<- FALSE
     value
   })
+}
+
+forwarder <- function(name, env) {
+  force(name)
+  function(...) get(name, env)(...)
 }
 
 # Has source() and sys.source() load the project's files as we do.
@@ -84,7 +99,8 @@ follow_source <- function(name, scope) {
       return(invisible(eval(given, parent.frame())))
     }
     env <- eval(given[[scope]], parent.frame())
-    if (!is.environment(env)) env <- if (isTRUE(env)) parent.frame() else if (name == "source") globalenv() else baseenv()
+    if (isTRUE(env)) env <- parent.frame()
+    if (!is.environment(env)) env <- if (name == "source") globalenv() else baseenv()
     run_file(relative, env, isTRUE(eval(given$chdir, parent.frame())))
   })
 }
@@ -97,6 +113,23 @@ preload <- function(entries) {
   for (parts in strsplit(as.character(entries), "::", fixed = TRUE)) {
     try(silent = TRUE, get0(c(parts, ".packageName")[[2L]], loadNamespace(parts[[1L]])))
   }
+}
+
+# So would attaching one. That changes what names mean, so it is done early only where it is the first thing to happen.
+attach_opening <- function(callback) {
+  if (!is.function(callback) || !is_call_to(body(callback), "{")) return(invisible())
+  for (statement in as.list(body(callback))[-1L]) {
+    if (!is_attaching(statement)) break
+    try(suppressWarnings(eval(statement, globalenv())), silent = TRUE)
+  }
+}
+
+is_attaching <- function(code) {
+  if (!is.call(code) || length(code) < 2L) return(FALSE)
+  if (is_call_to(code, c("suppressMessages", "suppressWarnings", "suppressPackageStartupMessages"))) {
+    return(is_attaching(code[[2L]]))
+  }
+  is_call_to(code, c("library", "require")) && all(names(code) %in% c("", "quietly", "warn.conflicts"))
 }
 
 # So would JIT compiling, which the functions of a package are spared as well.

@@ -19,7 +19,9 @@ our_code <- function(code) {
 
 attempt <- function(code) {
   stack <- NULL
-  remember <- function(condition) stack <<- list(calls = sys.calls(), functions = lapply(seq_len(sys.nframe()), sys.function))
+  remember <- function(condition) {
+    stack <<- list(calls = sys.calls(), functions = lapply(seq_len(sys.nframe()), sys.function))
+  }
   fail <- function(condition) error_reply(condition, stack)
   tryCatch(withCallingHandlers(code, error = remember), error = fail, metewand_quit = fail)
 }
@@ -32,10 +34,10 @@ error_reply <- function(condition, stack) {
   # Defining what was missing may mend it, under a name that the code only computes.
   if (grepl("not found|could not find function|no applicable method", message)) note("code")
   calls <- tryCatch(user_calls(stack), error = function(e) character())
-  traceback <- if (length(calls) > 0L) paste0(c("Calls (most recent last):", calls, paste("Error:", message), ""), collapse = "\n")
+  lines <- if (length(calls) > 0L) c("Calls (most recent last):", calls, paste("Error:", message), "")
   sprintf(
     "{\"type\":\"error\",\"code\":\"%s\",\"message\":%s,\"traceback\":%s",
-    code, quoted(message), any_quoted(paste0("", traceback))
+    code, quoted(message), any_quoted(paste(lines, collapse = "\n"))
   )
 }
 
@@ -48,11 +50,13 @@ user_calls <- function(stack) {
   signals <- startsWith(texts, ".handleSimpleError(") | startsWith(texts, "eval(code[[")
   callers_ours <- c(TRUE, is_ours[-length(is_ours)])
   shown <- cumsum(nzchar(places) | is_users) > 0L & (nzchar(places) | !is_ours & !signals & !callers_ours)
-  texts[signals] <- vapply(stack$calls[signals], function(call) strtrim(as.character(attr(call, "srcref"))[1L], 60L), "")
+  texts[signals] <- vapply(stack$calls[signals], statement_of, "")
   lines <- paste0("  ", places, texts)[shown & !is.na(texts) & !startsWith(texts, "`$.metewand")]
   if (length(lines) <= max_calls) return(lines)
   c(lines[seq_len(max_calls / 2)], "  ...", rev(rev(lines)[seq_len(max_calls / 2)]))
 }
+
+statement_of <- function(call) strtrim(as.character(attr(call, "srcref"))[1L], 60L)
 
 place_of <- function(call) {
   reference <- attr(call, "srcref")

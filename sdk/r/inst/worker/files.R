@@ -21,14 +21,16 @@ in_root <- function(path) if (is_within(path, worker$root)) sub(paste0(worker$ro
 note_path <- function(path, name, is_read) {
   if (!notes$watching || is.na(path) || !nzchar(path)) return(invisible())
   path <- absolute(path)
-  if (is.null(relative <- in_root(path))) {
-    elsewhere <- c(worker$tracking$ignore, .libPaths())
-    if (name == "" && is_within(path, worker$tracking$project) && !is_within(path, elsewhere)) note("file", path = path)
-  } else if (!.Internal(file.exists(path))) {
-    note("absent", name, relative)
-  } else if (is_read && relative %in% worker$tracking$code) {
-    note("text", path = relative)
-  }
+  relative <- in_root(path)
+  if (is.null(relative)) return(if (name == "") note_real_path(path))
+  if (!.Internal(file.exists(path))) return(note("absent", name, relative))
+  if (is_read && relative %in% worker$tracking$code) note("text", path = relative)
+}
+
+# R and its libraries may be installed in the project.
+note_real_path <- function(path) {
+  elsewhere <- c(worker$tracking$ignore, notes$libraries, notes$other_libraries, R.home())
+  if (is_within(path, worker$tracking$project) && !is_within(path, elsewhere)) note("file", path = path)
 }
 
 note_opened <- function(description, open) {
@@ -39,20 +41,24 @@ note_opened <- function(description, open) {
 
 # Packages probe for many files that they can do without, so only the user's own questions count.
 note_sought <- function(paths, name, caller) {
-  if (is.character(paths) && identical(topenv(caller, NULL), globalenv())) for (path in paths) note_path(path, name, FALSE)
+  if (!is.character(paths) || !identical(topenv(caller, NULL), globalenv())) return(invisible())
+  for (path in paths) note_path(path, name, FALSE)
 }
 
 note_listed <- function(folders, pattern, recursive, caller) {
   if (!is.character(folders)) return(invisible())
-  # Only a plain suffix, such as "\\.csv$", has a wildcard that says the same.
-  suffix <- if (is_string(pattern)) sub("^[*]?(\\\\[.]|\\[[.]\\]|[.])([][[:alnum:]]+)[$]?$|.*", ".\\2", pattern) else "."
-  note_sought(file.path(folders, paste0(if (isTRUE(recursive)) "**/", "*", if (suffix != ".") suffix)), "pattern", caller)
+  # Of a regular expression, only a plain suffix such as "\\.csv$" is made into a wildcard.
+  if (!is_string(pattern)) pattern <- ""
+  suffix <- sub("^[^|]*[.]\\]?((?:\\w|\\[\\w+\\])+)[$]?$|.*", "\\1", pattern, perl = TRUE)
+  wildcard <- paste0(if (isTRUE(recursive)) "**/", "*", if (nzchar(suffix)) ".", suffix)
+  note_sought(file.path(folders, wildcard), "pattern", caller)
 }
 
 # Returns the path relative to the working folder, if it is in there. Code elsewhere counts by its bytes.
 note_source <- function(file) {
   path <- absolute(file)
   relative <- in_root(path)
-  if (is.null(relative) && !is_within(path, c(notes$libraries, normalizePath(tempdir())))) note("file", path = path)
+  elsewhere <- c(notes$libraries, notes$other_libraries, tempdir())
+  if (is.null(relative) && !is_within(path, elsewhere)) note("file", path = path)
   relative
 }

@@ -2,7 +2,7 @@
 
 # A fork would lack any other thread. And data.table drops to one thread in a fork, whatever the policy says.
 can_fork <- function() {
-  worker$has_fork_pipes && length(.Internal(list.files("/proc/self/task", NULL, FALSE, FALSE, FALSE, FALSE, FALSE, TRUE))) == 1L &&
+  worker$has_fork_pipes && length(list.files("/proc/self/task")) == 1L &&
     !(isNamespaceLoaded("data.table") && Sys.getenv("OMP_NUM_THREADS", "1") != "1")
 }
 
@@ -21,7 +21,7 @@ fork <- function(call) {
 
 begin_fork <- function() {
   switch_to_fork_channel()
-  worker$owns_inputs <- TRUE
+  worker$is_new_fork <- TRUE
   # R then seeds itself at the first draw, as a new process would.
   if (!worker$seeded && exists(".Random.seed", globalenv())) rm(".Random.seed", envir = globalenv())
 }

@@ -1,25 +1,37 @@
 # Values on their way into a worker. Only the latest are kept, since any other would count towards peak memory.
 
 inputs <- new.env()
+# Above this, a spare copy or what is left over from loading would show in a method's peak memory.
+large_bytes <- 2^23
 
 hold_inputs <- function(request) {
   for (name in c("dataset_dir", "problem_dir")) {
     folder <- request[[name]]
     if (identical(folder, inputs[[name]]$folder)) next
+    was_large <- isTRUE(inputs[[name]]$large)
     inputs[[name]] <- NULL
-    if (!is.null(folder)) inputs[[name]] <- list(folder = folder, value = load(folder))
+    if (!is.null(folder)) {
+      large <- sum(file.size(list.files(folder, full.names = TRUE))) > large_bytes
+      inputs[[name]] <- list(folder = folder, large = large, value = unwatched(load(folder)))
+    }
+    if (was_large || isTRUE(inputs[[name]]$large)) gc(FALSE)
   }
 }
 
 # Returns inputs that no other call has touched. R code cannot change a value in place, but compiled code and
-# data.table do. So only the first call of a fork, whose memory is its own, goes without a copy.
+# data.table do. So a call gets a copy, or else the value itself, which the next call has to load again.
 take_inputs <- function(request) {
   hold_inputs(request)
-  data <- if (is.null(inputs$dataset_dir)) no_fields else inputs$dataset_dir$value
-  taken <- list(data = data, prepared = inputs$problem_dir$value)
-  if (!isTRUE(worker$owns_inputs)) return(deep_copy(taken))
-  worker$owns_inputs <- FALSE
-  inputs$dataset_dir <- inputs$problem_dir <- NULL
+  take <- function(name) {
+    held <- inputs[[name]]
+    spares_copy <- isTRUE(worker$is_new_fork) || isTRUE(held$large) && worker$role != "evaluator"
+    if (!spares_copy) return(deep_copy(held$value))
+    inputs[[name]] <- NULL
+    held$value
+  }
+  data <- if (is.null(inputs$dataset_dir)) no_fields else take("dataset_dir")
+  taken <- list(data = data, prepared = take("problem_dir"))
+  worker$is_new_fork <- FALSE
   taken
 }
 

@@ -77,10 +77,11 @@ report <- function() {
 }
 
 note_packages <- function(packages, libraries) {
-  others <- setdiff(if (is.null(libraries)) .libPaths() else libraries, notes$libraries)
+  others <- vapply(setdiff(if (is.null(libraries)) .libPaths() else libraries, notes$libraries), absolute, "")
+  notes$other_libraries <- union(notes$other_libraries, others)
   for (package in as.character(packages)) {
     note("package", package)
-    for (library in others) note("package", package, file.path(absolute(library), package))
+    for (library in others) note("package", package, file.path(library, package))
   }
 }
 

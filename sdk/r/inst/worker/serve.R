@@ -34,8 +34,8 @@ greeting <- function(hello) {
   observe()
   worker$callbacks <- load_callbacks(hello[["callbacks"]])
   rehearse()
-  capabilities <- c("pause", "reset", "trace", "batch", if (can_fork()) "fork")
-  sprintf("%s,\"role\":\"%s\",\"capabilities\":%s,\"pid\":%d", reply, worker$role, json_list(quoted(capabilities)), worker$pid)
+  capabilities <- json_list(quoted(c("pause", "reset", "trace", "batch", if (can_fork()) "fork")))
+  sprintf("%s,\"role\":\"%s\",\"capabilities\":%s,\"pid\":%d", reply, worker$role, capabilities, worker$pid)
 }
 
 handle <- function(request) {

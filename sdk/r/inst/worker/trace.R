@@ -5,46 +5,44 @@ ignore_point <- function(index, snapshot = NULL, ...) TRUE
 
 limit_in <- function(plan, name) if (is.null(plan[[name]]) || plan[[name]] == 0) Inf else plan[[name]]
 
-# The state of a recorder is the frame of this call, which `record` reaches faster than any other.
+# A recorder is an environment, and that of its own copy of `record`, which so reaches its state quickly.
 new_recorder <- function(plan, shape) {
-  max_points <- limit_in(plan, "max_points")
-  max_seconds <- limit_in(plan, "max_time_ns") / 1e9
-  snapshots_left <- limit_in(plan, "max_snapshots")
-  bytes_left <- limit_in(plan, "max_bytes")
   schedule <- sort(unlist(plan[["indices"]]))
-  due <- if (length(schedule) > 0L) schedule[[1L]] else if (is.finite(limit_in(plan, "every"))) 0 else -Inf
-  target <- plan[["target"]]
-  indices <- times <- numeric(min(max_points, 10000)) # They grow beyond that, but more slowly.
-  metrics <- vector("list", length(times))
-  snapshots <- character()
-  count <- 0L
-  known_names <- ""
-  origin <- NULL # when the clock would have started, had it never stood still
-  elapsed <- NULL
-  open <- FALSE
-  stop_reason <- ""
-  recorder <- environment()
-
-  record <- function(index, snapshot = NULL, ...) {
-    # Arguments are lazy, and computing these is the method's work.
-    own <- list(...)
-    index
-    time <- .Internal(Sys.time()) - origin
-    if (!open) return(closed_trace(recorder))
-    if (time > max_seconds) return(end_trace(recorder, "max_active_time"))
-    if (!is.integer(index) || length(index) != 1L || is.na(index)) check_index(index)
-    kept <- if (length(own) > 0L) kept_metrics(own, recorder) else ""
-    is_due <- !missing(snapshot) && (!is.null(target) && meets(own, target) || index >= due)
-    if (is_due && !take_snapshot(recorder, index, own, snapshot)) return(FALSE)
-    count <<- count + 1L
-    indices[[count]] <<- index
-    times[[count]] <<- time
-    metrics[[count]] <<- kept
-    if (count >= max_points) end_trace(recorder, "max_trace_points")
-    origin <<- .Internal(Sys.time()) - time
-    open
-  }
+  max_points <- limit_in(plan, "max_points")
+  room <- min(max_points, 10000) # The points may outgrow it, only more slowly.
+  recorder <- list2env(parent = topenv(), list(
+    plan = plan, shape = shape, schedule = schedule, target = plan[["target"]],
+    due = c(schedule, if (is.finite(limit_in(plan, "every"))) 0, -Inf)[[1L]],
+    max_points = max_points, max_seconds = limit_in(plan, "max_time_ns") / 1e9,
+    snapshots_left = limit_in(plan, "max_snapshots"), bytes_left = limit_in(plan, "max_bytes"),
+    count = 0L, indices = numeric(room), times = numeric(room), metrics = vector("list", room),
+    snapshots = character(), known_names = "",
+    origin = NULL, # when the clock would have started, had it never stood still
+    elapsed = NULL, open = FALSE, stop_reason = ""
+  ))
+  recorder$recorder <- recorder
+  recorder$record <- as.function(c(formals(record), .Internal(bodyCode(record))), recorder) # still compiled
   recorder
+}
+
+record <- function(index, snapshot = NULL, ...) {
+  # Arguments are lazy, and computing these is the method's work.
+  own <- list(...)
+  index
+  time <- .Internal(Sys.time()) - origin
+  if (!open) return(closed_trace(recorder))
+  if (time > max_seconds) return(end_trace(recorder, "max_active_time"))
+  check_index(index)
+  kept <- if (length(own) > 0L) kept_metrics(own, recorder) else ""
+  is_due <- index >= due | (if (is.null(target)) FALSE else meets(own, target))
+  if (is_due) if (!take_snapshot(recorder, index, own, snapshot)) return(FALSE)
+  count <<- count + 1L
+  indices[[count]] <<- index
+  times[[count]] <<- time
+  metrics[[count]] <<- kept
+  if (count >= max_points) end_trace(recorder, "max_trace_points")
+  origin <<- .Internal(Sys.time()) - time
+  open
 }
 
 check_index <- function(x) {
@@ -77,7 +75,7 @@ end_trace <- function(recorder, reason) {
 # Plain numbers under names that have been checked cannot fail to encode, so that waits until after the run.
 kept_metrics <- function(own, recorder) {
   plain <- identical(names(own), recorder$known_names)
-  for (metric in own) plain <- plain && is.numeric(metric) && length(metric) == 1L && !is.object(metric)
+  for (metric in own) plain <- plain & is.numeric(metric) & length(metric) == 1L & !is.object(metric)
   if (plain) return(own)
   if (is.null(names(own))) malformed("the trace's metrics need names, as in record(k, gap = gap)")
   text <- our_code(encode(own, NULL, NULL, "the trace's metrics"))
@@ -121,8 +119,9 @@ store_snapshot <- function(recorder, value) {
     fields <- sprintf("%s,\"dir\":\"%s\"", fields, name)
   }
   recorder$bytes_left <- recorder$bytes_left - size
-  if (recorder$bytes_left >= 0) recorder$snapshots[[recorder$count + 1L]] <- fields else unlink(folder, recursive = TRUE)
-  recorder$bytes_left >= 0
+  fits <- recorder$bytes_left >= 0
+  if (fits) recorder$snapshots[[recorder$count + 1L]] <- fields else unlink(folder, recursive = TRUE)
+  fits
 }
 
 advance_schedule <- function(recorder, index) {
@@ -146,6 +145,7 @@ report_trace <- function(recorder) {
   starts <- sprintf("{\"index\":%.0f,\"time_ns\":%.0f", recorder$indices[points] + 0, nanoseconds[points])
   send_batches("trace", "points", paste0(starts, metrics, snapshots, "}", recycle0 = TRUE))
   if (!is.null(recorder$elapsed)) {
-    send(sprintf("{\"type\":\"trace\",\"instrumented_time_ns\":%.0f,\"stop\":\"%s\"}", max(nanoseconds), recorder$stop_reason))
+    last <- "{\"type\":\"trace\",\"instrumented_time_ns\":%.0f,\"stop\":\"%s\"}"
+    send(sprintf(last, max(nanoseconds), recorder$stop_reason))
   }
 }
