@@ -32,16 +32,18 @@ func Configuration(name string, parameters ...json.RawMessage) string {
 		var members map[string]json.RawMessage
 		_ = json.Unmarshal(object, &members) // what is not an object has no members to show
 		for _, key := range slices.Sorted(maps.Keys(members)) {
-			value := string(members[key])
-			if bare := strings.Trim(value, `"`); bare != "" && !strings.ContainsAny(bare, ` "\`) && !json.Valid([]byte(bare)) {
-				value = bare
-			} else if number, err := strconv.ParseFloat(value, 64); err == nil && number != 0 && math.Abs(number) < 1e-4 {
-				value = Number(number, -1) // canonical JSON spells out 0.000001
-			}
-			words = append(words, key+"="+value)
+			words = append(words, Assignment(key, members[key]))
 		}
 	}
 	return strings.TrimSpace(strings.Join(words, " "))
+}
+
+// Assignment spells one parameter. Text keeps its quotes only where it could be misread without them.
+func Assignment(name string, value json.RawMessage) string {
+	if bare := strings.Trim(string(value), `"`); bare != "" && !strings.ContainsAny(bare, ` "\`) && !json.Valid([]byte(bare)) {
+		return name + "=" + bare
+	}
+	return name + "=" + string(value)
 }
 
 // ShortID abbreviates an identity to a prefix that `explain` takes.
