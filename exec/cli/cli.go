@@ -36,6 +36,7 @@ type grammar struct {
 	Explain explainCommand `cmd:"" help:"Say why things will run again, or show one record."`
 	Graph   graphCommand   `cmd:"" help:"Draw the targets as DOT or Mermaid."`
 	Export  exportCommand  `cmd:"" help:"Write the rows as JSON Lines, CSV or Parquet."`
+	Report  reportCommand  `cmd:"" help:"Write one HTML page of figures and tables, which works offline."`
 
 	Lock    lockCommand    `cmd:"" help:"Record what each environment holds in metewand.lock."`
 	Verify  verifyCommand  `cmd:"" help:"Check every record and artifact of the evidence."`

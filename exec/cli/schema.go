@@ -28,7 +28,7 @@ func blankReports() map[string]document {
 	return map[string]document{
 		"init": &initReport{}, "check": &checkReport{}, "plan": &planReport{},
 		"build": &buildReport{standing: noStanding()}, "status": &statusReport{standing: noStanding()},
-		"explain": &explainReport{}, "graph": &graphReport{}, "export": &exportReport{},
+		"explain": &explainReport{}, "graph": &graphReport{}, "export": &exportReport{}, "report": &pageReport{},
 		"lock": &lockReport{Environments: []string{}}, "verify": &verifyReport{}, "gc": &gcReport{}, "archive": &shipmentReport{}, "import": &shipmentReport{},
 		"schema": &schemaReport{}, "completion": &completionReport{}, "version": &versionReport{}, "debug": &envelope{},
 	}

@@ -43,6 +43,9 @@ func Assignment(name string, value json.RawMessage) string {
 	if bare := strings.Trim(string(value), `"`); bare != "" && !strings.ContainsAny(bare, ` "\`) && !json.Valid([]byte(bare)) {
 		return name + "=" + bare
 	}
+	if number, err := strconv.ParseFloat(string(value), 64); err == nil && number != 0 && math.Abs(number) < 1e-4 {
+		return name + "=" + Number(number, -1) // canonical JSON spells out 0.000001
+	}
 	return name + "=" + string(value)
 }
 

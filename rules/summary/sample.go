@@ -61,7 +61,7 @@ func NewSample(status record.Status, last *record.Attempt, measurement, evaluati
 	}
 	if evaluation != nil && evaluation.Evaluation != nil {
 		sample.Verdict = evaluation.Evaluation.Verdict
-		sample.Metrics = Scalars(evaluation.Evaluation.Metrics)
+		sample.Metrics = scalarsOf(evaluation.Evaluation.Metrics, false)
 	}
 	switch {
 	case last.Failure != nil:
@@ -72,16 +72,19 @@ func NewSample(status record.Status, last *record.Attempt, measurement, evaluati
 	return sample
 }
 
-// Scalars lists the numbers and booleans of a mapping, whether encoded or plain, with nested names joined by dots.
-func Scalars(mapping json.RawMessage) []Scalar {
+// Scalars lists the numbers and booleans of a row's mapping, with nested names joined by dots.
+func Scalars(mapping json.RawMessage) []Scalar { return scalarsOf(mapping, true) }
+
+// scalarsOf reads plain JSON, which spells non-finite numbers as text, or else the encoding, which tags them.
+func scalarsOf(mapping json.RawMessage, plain bool) []Scalar {
 	parsed, err := value.Parse(mapping, nil)
 	if err != nil {
 		return nil
 	}
-	return appendScalars(nil, "", parsed)
+	return appendScalars(nil, "", parsed, plain)
 }
 
-func appendScalars(scalars []Scalar, prefix string, mapping value.Value) []Scalar {
+func appendScalars(scalars []Scalar, prefix string, mapping value.Value, plain bool) []Scalar {
 	for i, key := range mapping.Keys {
 		switch item := mapping.Items[i]; {
 		case item.Kind == value.Integer, item.Kind == value.Float:
@@ -90,11 +93,11 @@ func appendScalars(scalars []Scalar, prefix string, mapping value.Value) []Scala
 			scalars = append(scalars, Scalar{prefix + key, 1})
 		case item.Kind == value.Boolean:
 			scalars = append(scalars, Scalar{prefix + key, 0})
-		case item.Kind == value.String && (item.Text == "NaN" || item.Text == "Infinity" || item.Text == "-Infinity"):
+		case plain && item.Kind == value.String && (item.Text == "NaN" || item.Text == "Infinity" || item.Text == "-Infinity"):
 			number, _ := strconv.ParseFloat(item.Text, 64) // it knows these words
 			scalars = append(scalars, Scalar{prefix + key, number})
 		case item.Kind == value.Mapping:
-			scalars = appendScalars(scalars, prefix+key+".", item)
+			scalars = appendScalars(scalars, prefix+key+".", item, plain)
 		}
 	}
 	return scalars
