@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"metewand/exec/worker"
@@ -25,7 +26,7 @@ type Assignment struct {
 
 // Objections say why an assistant left some of its share undone.
 type Objections struct {
-	// Platform is this machine's, if the coordinator expected another.
+	// Platform is this machine's [MachineKind], if the coordinator expected another.
 	Platform string `json:"platform,omitempty"`
 	Expected string `json:"expected,omitempty"`
 	// Differences are those in code, software or controls.
@@ -76,6 +77,17 @@ func Probe(ctx context.Context, requested *manifest.ExecutionPolicy, platform, d
 		return action.Conditions{}, err
 	}
 	return (&experiment{policy: policy}).conditions(), nil
+}
+
+// MachineKind names a platform, and the controls that it cannot enforce.
+func MachineKind(conditions action.Conditions) string {
+	kind := conditions.Platform
+	for _, name := range slices.Sorted(maps.Keys(conditions.Controls)) {
+		if !conditions.Controls[name].Enforced {
+			kind += ", " + name + " not enforced"
+		}
+	}
+	return kind
 }
 
 // locate expands the plan once, and keeps only what the share names.
@@ -153,8 +165,8 @@ func (a *assistant) experimentNamed(ctx context.Context, name string) (*experime
 
 // onPlatform objects if this machine is not of the kind that the coordinator expects for an experiment.
 func (a *assistant) onPlatform(e *experiment) bool {
-	if expected := a.Share.Platforms[e.name]; e.policy.Platform != expected {
-		a.objections.Platform, a.objections.Expected = e.policy.Platform, expected
+	if here, expected := MachineKind(e.conditions()), a.Share.Platforms[e.name]; here != expected {
+		a.objections.Platform, a.objections.Expected = here, expected
 		return false
 	}
 	return true
@@ -199,12 +211,11 @@ func (a *assistant) assignedGroups(ctx context.Context, e *experiment) (groups [
 // agrees objects if a candidate is not made of what the coordinator saw.
 func (a *assistant) agrees(e *experiment, c *candidate) bool {
 	changes := c.basis.Changes(a.Share.Bases[pairing{c.group.Dataset.Definition, c.Implementation.Definition}.String()])
-	if len(changes) > 0 && c.Implementation.Definition.Worker.Compile != nil && !a.onPlatform(e) {
+	if len(changes) > 0 && !a.onPlatform(e) {
 		return false
 	}
 	for _, change := range changes {
-		why := word(change)
-		if text := string(why.role) + ": " + why.text; !slices.Contains(a.objections.Differences, text) {
+		if text := word(change).text; !slices.Contains(a.objections.Differences, text) {
 			a.objections.Differences = append(a.objections.Differences, text)
 		}
 	}

@@ -157,7 +157,7 @@ func (b *builder) holds(role *role, stored *record.Action) bool {
 	}
 	changes := role.changes(stored.Footprint)
 	if len(changes) > 0 && (b.assistant != nil || b.coordinator != nil && b.finder.fresh(stored)) {
-		b.doubts.add(role, changes)
+		b.doubts.add(changes)
 	}
 	return len(changes) == 0
 }

@@ -65,9 +65,13 @@ func (c *Coordinator) Resolve(ctx context.Context) error {
 	var parts []part
 	for _, planned := range c.b.Selection.Experiments {
 		parts = append(parts, (&experiment{Experiment: planned}).parts()...)
+		c.b.progress.expect(planned.Definition.Name, planned.SlotCount)
 	}
 	return c.b.cast.resolve(ctx, parts...)
 }
+
+// Repeat replaces the options Retry and Remeasure, before the first review.
+func (c *Coordinator) Repeat(retry, remeasure bool) { c.b.Retry, c.b.Remeasure = retry, remeasure }
 
 // Refresh looks at the code and the software afresh.
 func (c *Coordinator) Refresh(ctx context.Context) {

@@ -43,7 +43,7 @@ func (c *Chore) Steps() int { return len(c.steps) }
 // A Block is the missing slots of one comparison block, which must run side by side.
 type Block struct {
 	*Lot
-	// Past is the time of its measurements, as far as past attempts tell. Unknown counts the others.
+	// Past is the time of its actions, as far as past attempts tell. Unknown counts the others.
 	Past                  time.Duration
 	Measurements, Unknown int
 	Slots                 int
@@ -148,6 +148,9 @@ func (e *experiment) addMissing(t *task, stopped bool) {
 	}
 	block := &short.blocks[len(short.blocks)-1]
 	e.addMember(block, c, t.Remaining())
+	if !t.needsMeasuring() {
+		block.expect(len(t.Needs()), e.judging)
+	}
 	block.Stopped = block.Stopped || stopped
 	for _, known := range t.Actions() {
 		block.known = append(block.known, known.ID)
@@ -162,9 +165,26 @@ func (e *experiment) addMissing(t *task, stopped bool) {
 
 func (e *experiment) addMember(block *Block, c *candidate, measurements int) {
 	block.members, block.Slots, block.Measurements = append(block.members, c.Position), block.Slots+1, block.Measurements+measurements
-	each := cmp.Or(c.elapsed, e.typical[c.Implementation.Definition.Name])
-	if block.Past += each * time.Duration(measurements); each == 0 {
-		block.Unknown += measurements
+	block.expect(measurements, cmp.Or(c.elapsed, e.typical[c.Implementation.Definition.Name]))
+	block.Past += e.judging * time.Duration(measurements)
+}
+
+// expect adds some actions that each took so long, or zero if that is unknown.
+func (b *Block) expect(count int, each time.Duration) {
+	if b.Past += each * time.Duration(count); each == 0 {
+		b.Unknown += count
+	}
+}
+
+func (e *experiment) learnJudging(past map[graph.ID]*record.Action) {
+	var total, count time.Duration
+	for _, action := range past {
+		if action.Kind == record.Evaluate {
+			total, count = total+action.Elapsed, count+1
+		}
+	}
+	if count > 0 {
+		e.judging = total / count
 	}
 }
 

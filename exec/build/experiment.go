@@ -30,6 +30,8 @@ type experiment struct {
 	pace      pace
 	// typical is how long each method's measurements took when the experiment was last built.
 	typical map[string]time.Duration
+	// judging is how long evaluations took, in the slots that a coordinator last recalled.
+	judging time.Duration
 }
 
 func (b *builder) newExperiment(ctx context.Context, planned *plan.Experiment) (e *experiment, err error) {

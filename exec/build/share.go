@@ -20,7 +20,7 @@ type Share struct {
 	Blocks     []assignedBlock `json:"blocks,omitempty"`
 	// Bases are the coordinator's, by pairing. An assistant measures nothing on any other.
 	Bases     map[string]graph.Recipe `json:"bases,omitempty"`
-	Platforms map[string]string       `json:"platforms"` // by experiment
+	Platforms map[string]string       `json:"platforms"` // the [MachineKind] of each experiment
 	// Sources holds the content of each file: dataset, which would otherwise be read once for each share.
 	Sources map[string]graph.Digest `json:"sources,omitempty"`
 }
@@ -35,7 +35,7 @@ type assignedBlock struct {
 func (c *Coordinator) Hand(ctx context.Context, chores []*Chore, blocks []Block, supplies Parcel) (*Share, error) {
 	share := &Share{Bases: map[string]graph.Recipe{}, Platforms: map[string]string{}, Sources: c.b.cast.sourceContents()}
 	for name, conditions := range c.conditions {
-		share.Platforms[name] = conditions.Platform
+		share.Platforms[name] = MachineKind(conditions)
 	}
 	known := map[graph.ID]bool{}
 	know := func(ids []graph.ID) {
@@ -101,13 +101,13 @@ type doubts struct {
 	texts []string
 }
 
-func (d *doubts) add(r *role, changes []string) {
+func (d *doubts) add(changes []string) {
 	const most = 10
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, change := range changes {
-		if text := string(r.name) + ": " + change; len(d.texts) < most && !slices.Contains(d.texts, text) {
-			d.texts = append(d.texts, text)
+		if len(d.texts) < most && !slices.Contains(d.texts, change) {
+			d.texts = append(d.texts, change)
 		}
 	}
 }

@@ -144,6 +144,9 @@ func (e *experiment) recall(slots []plan.Slot, owners []*candidate) ([]*task, er
 	if err != nil {
 		return nil, err
 	}
+	if e.coordinator != nil {
+		e.learnJudging(actions)
+	}
 	tasks := make([]*task, len(slots))
 	for i, slot := range slots {
 		tasks[i] = &task{Slot: judge.New(&owners[i].bench.brief, slot, histories[i].Attempts, actions), candidate: owners[i], stored: histories[i]}

@@ -112,6 +112,8 @@ func (c *buildCommand) once(s *session, p project) (inputs []string, err error) 
 	if cluster != nil {
 		defer detachUnlessCtrlC(cluster)()
 		engine = cluster.Build
+	} else {
+		c.warnOfJobs(s, p)
 	}
 	result, err := s.drive(p, engine, options)
 	r.standing = p.newStanding(result.Slots, result.Actions, result.Experiments)

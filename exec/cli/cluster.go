@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"metewand/exec/slurm"
+	"metewand/rules/diag"
 	"metewand/rules/manifest"
 )
 
@@ -38,6 +39,13 @@ func (f clusterFlags) check(parsed *kong.Context) error {
 
 func (f clusterFlags) exchange(p project) string {
 	return absolute(cmp.Or(f.SlurmDir, filepath.Join(p.root, exchangeName)))
+}
+
+// warnOfJobs keeps a local build from repeating a cluster's work unawares.
+func (f clusterFlags) warnOfJobs(s *session, p project) {
+	if (slurm.Options{Dir: f.exchange(p), ManifestName: p.manifestName}).Uncollected(p.root) {
+		s.remark(diag.Warning, "slurm_uncollected", "a build on the cluster has jobs that this local build does not collect", "run it with --executor slurm")
+	}
 }
 
 // cluster returns nil for a local build.

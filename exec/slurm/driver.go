@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"metewand/cache/disk"
@@ -30,11 +28,13 @@ type driver struct {
 	detach      func() bool
 
 	exchange exchange
-	// owner starts the names of this user's and this manifest's rounds, should others use the same exchange.
-	owner  string
-	lock   *disk.Lock
-	placed string // the last copy of this program
-	rounds []*round
+	owner    string
+	lock     *disk.Lock
+	placed   string // the last copy of this program
+	rounds   []*round
+	// uncommitted is set while the rounds have sent something that no review has seen.
+	uncommitted bool
+	reported    time.Time
 
 	site    site
 	sbatch  sbatchOptions
@@ -53,11 +53,14 @@ func newDriver(o Options, options build.Options) (d *driver, err error) {
 	d = &driver{
 		build: options, detach: o.Detach, exchange: exchange(o.Dir), site: defaultSite,
 		project: Project{Root: options.Root, ManifestName: o.ManifestName, Targets: o.Targets, Where: o.Where, Files: map[string][]byte{}},
-		owner:   graph.Key{}.With(options.Root, o.ManifestName, strconv.Itoa(os.Getuid())).String()[:8],
+		owner:   o.owner(options.Root),
 		running: cmp.Or(options.Jobs, defaultRunning), longest: longestTask, stretch: 1,
 	}
 	if d.sbatch, err = parseOptions(o.Sbatch); err != nil {
 		return nil, err
+	}
+	if limit := d.sbatch.timeLimit(); limit > 0 {
+		d.longest = min(d.longest, limit/overrun)
 	}
 	for _, name := range options.Manifest.Files {
 		if d.project.Files[name], err = os.ReadFile(filepath.Join(options.Root, name)); err != nil {
@@ -65,22 +68,8 @@ func newDriver(o Options, options build.Options) (d *driver, err error) {
 		}
 	}
 	d.build.Jobs, d.build.Environments, d.build.Ignore = 0, d.exchange.environments(), append(slices.Clip(options.Ignore), o.Dir)
-	if d.build.Depot, err = openStore(d.exchange.depot()); err != nil {
-		return nil, err
-	}
-	return d, d.inheritFlags()
-}
-
-// inheritFlags finishes the --remeasure or --retry of a build of the same targets that lost its driver.
-func (d *driver) inheritFlags() error {
-	rounds, _, err := d.leftovers()
-	for _, r := range rounds {
-		_, uncancelled := os.Stat(r.dir.path(cancelledName))
-		if uncancelled != nil && slices.Equal(r.Project.Targets, d.project.Targets) && slices.Equal(r.Project.Where, d.project.Where) {
-			d.build.Retry, d.build.Remeasure = d.build.Retry || r.Retry, d.build.Remeasure || r.Remeasure
-		}
-	}
-	return err
+	d.build.Depot, err = openStore(d.exchange.depot())
+	return d, err
 }
 
 func (d *driver) say(severity diag.Severity, code, message, hint string) {
@@ -147,31 +136,21 @@ func (d *driver) settle(ctx context.Context) error {
 
 // review looks again, at the code as it is now, if tasks may have met other code than this build began with.
 func (d *driver) review(ctx context.Context, last *outcome, before uint64) (*build.Demand, error) {
-	demand, err := d.coordinator.Review(ctx, d.conditions, true)
+	demand, err := d.commit(ctx, true)
 	doubts := d.coordinator.Doubts()
 	if err != nil || demand.Met() || len(doubts)+len(last.differences) == 0 && demand.Signature != before {
 		return demand, err
 	}
 	d.coordinator.Refresh(ctx)
-	demand, err = d.coordinator.Review(ctx, d.conditions, true)
+	demand, err = d.commit(ctx, true)
 	last.doubts = d.coordinator.Doubts()
 	return demand, err
 }
 
-func (d *driver) collectLeftovers(ctx context.Context) error {
-	rounds, unborn, err := d.leftovers()
-	for _, dir := range unborn {
-		err = errors.Join(err, disk.RemoveAll(dir))
-	}
-	if err != nil || len(rounds) == 0 {
-		return err
-	}
-	if _, err := d.recallPlatforms(); err != nil {
-		return err
-	}
-	d.rounds = rounds
-	d.say(diag.Note, "slurm_collecting", "collecting the jobs of an earlier build", "")
-	return d.follow(ctx, 0, rounds...)
+func (d *driver) commit(ctx context.Context, thorough bool) (*build.Demand, error) {
+	demand, err := d.coordinator.Review(ctx, d.conditions, thorough)
+	d.uncommitted = d.uncommitted && err != nil
+	return demand, err
 }
 
 // play submits a round and follows it to its end.
@@ -208,52 +187,4 @@ func (d *driver) submit(ctx context.Context, r *round) error {
 	}
 	d.say(diag.Note, "slurm_submitted", fmt.Sprintf("submitted %s as %s %s", counted(len(r.tasks), "task"), plural(len(jobs), "job"), abridged(jobs)), "")
 	return nil
-}
-
-// close removes the rounds that have nothing more to give.
-func (d *driver) close() (err error) {
-	for _, r := range d.rounds {
-		if r.over() {
-			// A file that a task's last moments keep open over NFS goes with the next build.
-			if err = errors.Join(err, os.Remove(r.dir.path(briefName))); err == nil {
-				_ = disk.RemoveAll(string(r.dir))
-			}
-		}
-	}
-	if d.lock != nil {
-		err = errors.Join(err, d.lock.Unlock())
-	}
-	return err
-}
-
-// rehearse returns the scripts of the first round, and of the probes before it.
-func (d *driver) rehearse(ctx context.Context, c *build.Coordinator) (scripts []Script, err error) {
-	d.coordinator = c
-	if d.site, err = askSite(ctx); err != nil {
-		d.say(diag.Warning, "slurm_unavailable", err.Error(), "the scripts assume Slurm's default limits")
-	}
-	if rounds, _, _ := d.leftovers(); len(rounds) > 0 { // newDriver has met any error
-		d.say(diag.Note, "slurm_collecting", "an earlier build left jobs, which a build collects first; their work still counts as missing here", "")
-	}
-	probes, err := d.recallPlatforms()
-	if err = errors.Join(err, d.assumePlatforms(ctx)); err != nil {
-		return nil, err
-	}
-	demand, err := c.Review(ctx, d.conditions, true)
-	if err != nil {
-		return nil, err
-	}
-	chores, blocks := pack(demand, d.longest)
-	for _, arrays := range [][]array{d.layOut("PROBE", probes), d.layOut("ROUND", chores, blocks)} {
-		var jobs []string
-		for _, a := range arrays {
-			words := append([]string{"sbatch"}, d.arguments(a, jobs)...)
-			for i := range words {
-				words[i] = quote(words[i])
-			}
-			scripts = append(scripts, Script{a.Count, strings.Join(words, " "), d.script(a, roundDir(filepath.Join(d.exchange.rounds(), "ROUND")))})
-			jobs = append(jobs, fmt.Sprintf("JOB%d", len(scripts)))
-		}
-	}
-	return scripts, nil
 }

@@ -2,12 +2,10 @@ package slurm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"metewand/cache/disk"
 	"metewand/exec/build"
 	"metewand/graph"
 	"metewand/rules/diag"
@@ -52,6 +50,10 @@ func (r *round) over() bool {
 	return !r.unread && !slices.ContainsFunc(r.tasks, func(t task) bool { return !t.over() })
 }
 
+func allOver(rounds []*round) bool {
+	return !slices.ContainsFunc(rounds, func(r *round) bool { return !r.over() })
+}
+
 // follow takes in what some rounds send, until they are over. It first asks the controller after a delay.
 func (d *driver) follow(ctx context.Context, delay time.Duration, rounds ...*round) error {
 	began := time.Now()
@@ -67,13 +69,14 @@ func (d *driver) follow(ctx context.Context, delay time.Duration, rounds ...*rou
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(rounds, func(r *round) bool { return !r.over() }) {
-			d.report(rounds)
-			return d.cancel(ctx, rounds, (*task).mayRunAgain)
+		if allOver(rounds) {
+			d.report(rounds, true)
+			_ = d.cancel(ctx, rounds, (*task).needless) // it would only waste its time
+			return nil
 		}
 		if unreviewed = unreviewed || news; unreviewed && d.knowsPlatforms() && time.Now().After(nextReview) {
 			start := time.Now()
-			demand, err := d.coordinator.Review(ctx, d.conditions, false)
+			demand, err := d.commit(ctx, false)
 			if err != nil {
 				return err
 			}
@@ -83,15 +86,17 @@ func (d *driver) follow(ctx context.Context, delay time.Duration, rounds ...*rou
 			// A review walks all that is still missing, so it gets a small part of the time.
 			unreviewed, nextReview = false, time.Now().Add(max(time.Second, 10*time.Since(start)))
 		}
-		d.report(rounds)
+		d.report(rounds, false)
 		if !pause(ctx, min(max(time.Since(began)/50, quickestLook), slowestLook)) {
 			return ctx.Err()
 		}
 	}
 }
 
-// mayRunAgain holds for a task that has finished on a node that Slurm has given up.
-func (t *task) mayRunAgain() bool { return t.finished() && t.requeued }
+// needless holds for a task that Slurm runs again, though it finished on the node that was given up.
+func (t *task) needless() bool {
+	return t.finished() && (t.requeued || t.runs[len(t.runs)-1].ending == nil)
+}
 
 // query asks the controller about all the tasks at once.
 func (d *driver) query(ctx context.Context, rounds []*round) error {
@@ -163,6 +168,7 @@ func (d *driver) take(ctx context.Context, r *round, current *run, e entry) erro
 	case e.Started != nil:
 		current.open[e.Started.Measurement], current.latest = *e.Started, e.Started.Measurement
 	case e.Parcel > 0:
+		d.uncommitted = true
 		fresh := (r.Remeasure || !d.build.Remeasure) && (r.Retry || !d.build.Retry)
 		return d.coordinator.Receive(ctx, r.parcel(current.id, e.Parcel), fresh, func(id graph.Digest) { delete(current.open, id) })
 	case e.Ending != nil:
@@ -185,7 +191,12 @@ func (d *driver) interrupt(ended *run) bool {
 	return len(ended.open) > 0
 }
 
-func (d *driver) report(rounds []*round) {
+func (d *driver) report(rounds []*round, last bool) {
+	const interval = 250 * time.Millisecond
+	if !last && time.Since(d.reported) < interval {
+		return
+	}
+	d.reported = time.Now()
 	var counts record.TaskCounts
 	var nodes []string
 	for _, r := range rounds {
@@ -202,57 +213,4 @@ func (d *driver) report(rounds []*round) {
 	}
 	slices.Sort(nodes)
 	d.coordinator.Report(counts, slices.Compact(nodes)...)
-}
-
-// cancel cancels each job that has a chosen task: the later first, so that none is set free by the end of another.
-func (d *driver) cancel(ctx context.Context, rounds []*round, chosen func(*task) bool) (err error) {
-	for _, r := range rounds {
-		cancelled := ""
-		for i := range slices.Backward(r.tasks) {
-			if t := &r.tasks[i]; t.job != cancelled && chosen(t) {
-				cancelled, err = t.job, errors.Join(err, scancel(ctx, t.job))
-			}
-		}
-	}
-	return err
-}
-
-// stop cancels some rounds, and gives their tasks a moment to send what they have.
-func (d *driver) stop(ctx context.Context, rounds []*round) (err error) {
-	const patience, look = 5 * time.Second, 250 * time.Millisecond
-	for _, r := range rounds {
-		err = errors.Join(err, disk.WriteFile(r.dir.path(cancelledName), nil, 0o666))
-	}
-	if failed := d.cancel(ctx, rounds, func(t *task) bool { return !t.over() }); failed != nil {
-		d.say(diag.Warning, "slurm_unavailable", failed.Error(), "the jobs may still run, and the next build collects them")
-		return err
-	}
-	for wait, deadline := look, time.Now().Add(patience); err == nil && time.Now().Before(deadline) && pause(ctx, wait); wait *= 2 {
-		if d.query(ctx, rounds) != nil {
-			break
-		}
-		if _, err = d.read(ctx, rounds); !slices.ContainsFunc(rounds, func(r *round) bool { return !r.over() }) {
-			break
-		}
-	}
-	return err
-}
-
-// abandon ends an interrupted build.
-func (d *driver) abandon(ctx context.Context) error {
-	open := slices.DeleteFunc(slices.Clone(d.rounds), (*round).over)
-	if len(open) > 0 && d.detach != nil && d.detach() {
-		d.say(diag.Note, "slurm_detached", "the jobs go on, and the next build collects them", "")
-		return nil
-	}
-	if len(open) > 0 {
-		if err := d.stop(ctx, open); err != nil {
-			return err
-		}
-	}
-	if len(d.rounds) == 0 || !d.knowsPlatforms() {
-		return nil
-	}
-	_, err := d.coordinator.Review(ctx, d.conditions, false)
-	return err
 }

@@ -3,7 +3,9 @@ package slurm
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"metewand/rules/diag"
 )
@@ -77,9 +79,31 @@ func (o sbatchOptions) last(names ...string) (value string, found bool) {
 	return "", false
 }
 
+// timeLimit returns the user's --time, or zero for none.
+func (o sbatchOptions) timeLimit() (limit time.Duration) {
+	text, _ := o.last("time")
+	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
+	fields := strings.Split(strings.Replace(text, "-", ":", 1), ":")
+	switch {
+	case strings.Contains(text, "-"):
+	case len(fields) == 3:
+		units = units[1:]
+	default:
+		units = units[2:]
+	}
+	for i, field := range fields {
+		count, err := strconv.ParseUint(field, 10, 16)
+		if err != nil || i >= len(units) {
+			return 0
+		}
+		limit += time.Duration(count) * units[i]
+	}
+	return limit
+}
+
 // placing returns the options that may decide on what kind of node a job lands.
 func (o sbatchOptions) placing() []string {
-	const others = "account begin comment deadline dependency error exclusive hold mail-type mail-user nice no-requeue open-mode output requeue time time-min wckey"
+	const others = "account begin comment deadline dependency error exclusive export hold mail-type mail-user nice no-requeue open-mode output requeue time time-min wckey"
 	return slices.DeleteFunc(slices.Clone(o), func(option string) bool {
 		name, _ := splitOption(option)
 		return slices.Contains(strings.Fields(others), name)

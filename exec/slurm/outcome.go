@@ -29,7 +29,7 @@ func (d *driver) conclude(r *round) (o outcome, err error) {
 				o.errors = appendNew(o.errors, fmt.Sprintf("on node %s: %s", ended.node, ended.ending.Error))
 			}
 			if objections.Platform != "" {
-				o.faults = appendNew(o.faults, fmt.Sprintf("node %s is not a %q", ended.node, objections.Expected))
+				o.faults = appendNew(o.faults, fmt.Sprintf("node %s is not %q", ended.node, objections.Expected))
 				err = errors.Join(err, d.noteOddNode(ended.node, objections))
 			}
 		}
@@ -38,7 +38,7 @@ func (d *driver) conclude(r *round) (o outcome, err error) {
 		}
 	}
 	if timedOut {
-		d.longest, d.stretch = max(d.longest/2, shortestTask), min(2*d.stretch, 64)
+		d.longest, d.stretch = d.longest/2, min(2*d.stretch, 64)
 	}
 	return o, err
 }

@@ -84,7 +84,7 @@ func TestArraysKeepToTheLimits(t *testing.T) {
 func TestThePolicyBecomesTheRequest(t *testing.T) {
 	policy := &manifest.ExecutionPolicy{MaxConcurrency: 2, Threads: 1, CPUs: 4, GPUs: new(1), Memory: 1 << 30, Timeout: 10 * time.Minute, WarmupRuns: 1}
 	many := load{policy: policy, blocks: make([]build.Block, 1), measurements: 100, expected: 5 * time.Minute}
-	one := load{policy: policy, blocks: make([]build.Block, 1), measurements: 1, expected: 5 * time.Minute}
+	evaluations := load{policy: policy, blocks: make([]build.Block, 1), expected: 5 * time.Minute}
 	for _, test := range []struct {
 		load    load
 		user    sbatchOptions
@@ -92,13 +92,23 @@ func TestThePolicyBecomesTheRequest(t *testing.T) {
 		want    string
 	}{
 		{many, nil, 1, "--cpus-per-task=8 --mem=2560M --gres=gpu:2 --time=40"},
-		{one, nil, 2, "--cpus-per-task=8 --mem=2560M --gres=gpu:2 --time=50"},
+		{evaluations, nil, 3, "--cpus-per-task=8 --mem=2560M --gres=gpu:2 --time=60"},
 		{many, sbatchOptions{"--mem-per-cpu=1G", "-G1", "-t5"}, 1, "--cpus-per-task=8"},
 		{load{policy: &manifest.ExecutionPolicy{Threads: 3, GPUs: new(0)}}, nil, 1, "--cpus-per-task=3"},
 		{load{}, nil, 1, "--cpus-per-task=1"},
 	} {
 		if got := strings.Join(request([]load{test.load}, test.user, test.stretch), " "); got != "--nodes=1 --ntasks=1 "+test.want {
 			t.Errorf("got %s, want %s", got, test.want)
+		}
+	}
+}
+
+func TestTimeLimitsAreReadAsSbatchDoes(t *testing.T) {
+	for text, want := range map[string]string{
+		"90": "1h30m0s", "2:30": "2m30s", "1:02:03": "1h2m3s", "1-2": "26h0m0s", "0-1:30": "1h30m0s", "1-0:0:5": "24h0m5s", "UNLIMITED": "0s", "1:2:3:4": "0s",
+	} {
+		if got := (sbatchOptions{"-t1", "--time=" + text}).timeLimit().String(); got != want {
+			t.Errorf("%s is %s, want %s", text, got, want)
 		}
 	}
 }

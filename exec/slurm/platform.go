@@ -111,7 +111,7 @@ func (d *driver) assumePlatforms(ctx context.Context) (err error) {
 // very node that was probed, the hardware has been replaced, and what is remembered is dropped.
 func (d *driver) noteOddNode(node string, objections build.Objections) error {
 	for key, m := range d.memos {
-		if m.Conditions.Platform != objections.Expected {
+		if build.MachineKind(m.Conditions) != objections.Expected {
 			continue
 		}
 		if m.Node == node && !d.reprobed {

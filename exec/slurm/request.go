@@ -62,5 +62,5 @@ func (l load) minutes() float64 {
 		return 0
 	}
 	each := l.policy.Timeout.Minutes() * float64(1+l.policy.WarmupRuns)
-	return min(each*float64(l.measurements), each+overrun*l.expected.Minutes()) + untimedAllowance.Minutes()
+	return each*float64(min(1, l.measurements)) + overrun*l.expected.Minutes() + untimedAllowance.Minutes()
 }

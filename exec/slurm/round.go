@@ -206,26 +206,3 @@ func (d *driver) placeProgram(path string) error {
 	d.placed = path
 	return copied.Commit(path)
 }
-
-// leftovers returns the rounds that earlier builds of this project left, and lists apart the folders that never became one.
-func (d *driver) leftovers() (rounds []*round, unborn []string, err error) {
-	entries, err := os.ReadDir(d.exchange.rounds())
-	if err != nil && !os.IsNotExist(err) {
-		return nil, nil, err
-	}
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), d.owner+"-") {
-			continue
-		}
-		dir := filepath.Join(d.exchange.rounds(), entry.Name())
-		switch r, err := openRound(roundDir(dir)); {
-		case err != nil:
-			return nil, nil, err
-		case r == nil:
-			unborn = append(unborn, dir)
-		default:
-			rounds = append(rounds, r)
-		}
-	}
-	return rounds, unborn, nil
-}
