@@ -100,6 +100,12 @@ func LibraryName(path string) string {
 	return filepath.Base(path)
 }
 
+// OwnFolders returns those in which a program or library asks the loader to look.
+func OwnFolders(path string) []string {
+	header := readDynamic(path)
+	return append(header.rpath, header.runpath...)
+}
+
 type dynamic struct{ soname, needed, rpath, runpath []string }
 
 func readDynamic(path string) dynamic {

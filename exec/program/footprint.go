@@ -21,12 +21,13 @@ import (
 
 // The kinds of observation that any SDK may send. A path is relative if it is in the working folder.
 const (
-	sawFile    = "file"    // read, or tried to, outside the working folder
-	sawLibrary = "library" // a mapped shared library
-	sawAbsent  = "absent"  // missed in the working folder; with the name "folder", "entries" or "pattern", perhaps in a listing
-	sawModule  = "module"  // a missed import, as a path without its suffix
-	sawCode    = "code"    // a source whose tripwire went off; with the name "values", only those
-	sawText    = "text"    // a source that was read as text, comments and all
+	sawFile     = "file"     // read, or tried to, outside the working folder
+	sawLibrary  = "library"  // a mapped shared library
+	sawUnloaded = "unloaded" // a shared library, with its path as the name, that may have failed to load
+	sawAbsent   = "absent"   // missed in the working folder; with the name "folder", "entries" or "pattern", perhaps in a listing
+	sawModule   = "module"   // a missed import, as a path without its suffix
+	sawCode     = "code"     // a source whose tripwire went off; with the name "values", only those
+	sawText     = "text"     // a source that was read as text, comments and all
 )
 
 // The kinds of use that they lead to.
@@ -83,6 +84,9 @@ func (p *Program) uses(ctx context.Context, observed *worker.Observed) (record.F
 }
 
 func (p *Program) usesOf(seen protocol.Observation) []record.Use {
+	if seen.Kind == sawUnloaded {
+		return p.missingLibraries(seen.Name)
+	}
 	if !filepath.IsAbs(seen.Path) {
 		return p.snapshotUses(seen)
 	}

@@ -65,6 +65,13 @@ func TestPackages(t *testing.T) {
 			"m.py": "import near\n" + importsPackage, "$SITE/pkg.pth": "$ROOT\n", "near.py": "N = abs(1)\n",
 			"pkg/__init__.py": "X = open(__path__[0] + '/x.txt').read()\n", "pkg/x.txt": "1",
 		}, edits: []edit{{"pkg/x.txt", "1", "2", "pkg changed"}, {"near.py", "1", "2", "code near.py"}}},
+		{name: "metadata that is missed", entry: "a/m.py", files: files{
+			"a/unlisted.txt": "",
+			"a/m.py":         "import contextlib, importlib.metadata as m\ndef run(context):\n    with contextlib.suppress(ImportError): m.version('Fast-Lib')\n    return {}\n",
+		}, edits: []edit{
+			{"$SITE/fast_lib-1.0.dist-info/METADATA", "", "Name: fast-lib\n", "Fast-Lib 1.0 is now installed"},
+			{"$SITE/other-1.0.dist-info/METADATA", "", "Name: other\n", ""},
+		}},
 		{name: "a namespace package", files: files{
 			"m.py": "from ns import a, b\ndef run(context): return {}\n", "$SITE/more.pth": "$HOME/more\n",
 			"$SITE/ns/a.py": "A = 1\n", "$HOME/more/ns/b.py": "B = 1\n", "$SITE/ns/c.py": "C = 1\n",
@@ -205,6 +212,23 @@ func TestPackageEditedDuringTheBuild(t *testing.T) {
 		t.Errorf("the check before a commit finds %q", changes)
 	}
 	b.expect(first, "pkg changed")
+}
+
+func TestLibrariesThatAreMissed(t *testing.T) {
+	t.Parallel()
+	need.Program(t, "cc")
+	b := newBench(t, files{
+		"$HOME/inner.c": "int f(void) { return 0; }\n", "$HOME/outer.c": "int f(void);\nint g(void) { return f(); }\n",
+		"m.py": "import contextlib, ctypes\ndef run(context):\n    with contextlib.suppress(OSError): ctypes.CDLL('$HOME/libouter.so')\n    return {}\n",
+	})
+	const inner = "cc -shared -fPIC $HOME/inner.c -o $HOME/libinner.so"
+	without := b.succeed()
+	b.shell(inner + " && cc -shared -fPIC $HOME/outer.c -o $HOME/libouter.so -L$HOME -linner -Wl,-rpath,$HOME && rm $HOME/libinner.so")
+	b.expect(without, b.path("$HOME/libouter.so")+" is now installed")
+	broken := b.succeed()
+	b.expect(broken, "")
+	b.shell(inner)
+	b.expect(broken, b.path("$HOME/libinner.so")+" is now installed")
 }
 
 func BenchmarkNothingChanged(t *testing.B) {

@@ -87,6 +87,8 @@ func (c *pythonCode) state(ctx context.Context, view *source.View, use record.Us
 		return c.interpreter.Package(ctx, view, use.Name, use.Members)
 	case python.DataUse:
 		return c.interpreter.Data(view, use.Name)
+	case python.DistributionUse:
+		return c.interpreter.Distribution(view, use.Name), nil
 	case valuesUse:
 		return source.State{Digest: c.code.Values(use.Name)}, nil
 	case codeUse:

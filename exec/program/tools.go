@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"metewand/exec/environment"
 	"metewand/exec/source"
 	"metewand/graph"
 	"metewand/rules/record"
@@ -97,4 +98,31 @@ func (p *Program) libraryUses(name, loaded string) []record.Use {
 		loaded = linked
 	}
 	return append(uses, p.fileUse(loaded))
+}
+
+// missingLibraries returns the places where a library, or one that it needs, would have to appear for it to load.
+func (p *Program) missingLibraries(wanted string) (uses []record.Use) {
+	view, loader := source.NewView(p.resolver.cache), p.language.loader()
+	path, found := wanted, view.Exists(wanted)
+	if !filepath.IsAbs(wanted) {
+		path, found = loader.Find(view, wanted)
+	}
+	switch _, inStore := source.Within(p.resolver.cache.Dir(), wanted); {
+	case p.environment.Enter != nil || environment.IsRuntime(wanted) || inStore && !found:
+		return nil
+	case !found && filepath.IsAbs(wanted):
+		return []record.Use{p.fileUse(wanted)}
+	case !found:
+		return []record.Use{{Kind: libraryUse, Name: wanted}}
+	}
+	for name, at := range loader.Linked(view, path) {
+		if at != "" {
+			continue
+		}
+		uses = append(uses, record.Use{Kind: libraryUse, Name: name})
+		for _, folder := range environment.OwnFolders(path) {
+			uses = append(uses, p.fileUse(filepath.Join(folder, name)))
+		}
+	}
+	return uses
 }

@@ -39,6 +39,24 @@ def function(data, context): return {"beta": np.linalg.solve(X.T @ X + np.eye(20
 	}
 }
 
+// BenchmarkRecord gives the cost of trace.record where no check is due.
+func BenchmarkRecord(b *testing.B) {
+	const calls = 10_000
+	code := fmt.Sprintf(`def function(data, context):
+    for k in range(1, %d + 1):
+        context.trace.record(k, snapshot=dict, gap=0.5)
+    return {}`, calls)
+	bench := newBench(b, python(b, protocol.ImplementationRole, code), nil)
+	var times []int64
+	for b.Loop() {
+		bench.job.Trace = &protocol.TracePlan{Every: 2 * calls, MaxPoints: 2 * calls}
+		outcome := bench.run()
+		bench.value(outcome)
+		times = append(times, *outcome.Measurement.ImplementationTimeNS)
+	}
+	b.ReportMetric(median(times)/calls, "ns/record")
+}
+
 // solve takes about 20 ms. Run as a script, it times its one call by hand.
 const solve = `import time
 import numpy as np
@@ -68,7 +86,9 @@ func BenchmarkFidelity(b *testing.B) {
 		return took
 	}
 	const trialSteps = 1000
-	code := fmt.Sprintf(solve, max(1, trialSteps*int64(20*time.Millisecond)/byHand(b, fmt.Sprintf(solve, trialSteps))))
+	trial := fmt.Sprintf(solve, trialSteps)
+	took := min(byHand(b, trial), byHand(b, trial), byHand(b, trial))
+	code := fmt.Sprintf(solve, max(1, trialSteps*int64(20*time.Millisecond)/took))
 	for _, start := range []string{"reuse", "fork", "spawn"} {
 		b.Run(start, func(b *testing.B) {
 			bench := newBench(b, python(b, protocol.ImplementationRole, code), starts()[start])

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -45,6 +46,8 @@ func TestAFaultFailsOneMeasurement(t *testing.T) {
 		b.fails(outcome, c.cause, c.message)
 		same(t, "log", string(outcome.Log), "before\n")
 		same(t, "observed", strings.HasSuffix(names(outcome.Observed), "blas"), true)
+		unanswered := c.cause == record.WorkerCrashed || c.cause == record.ProtocolError
+		same(t, "unreported", slices.Contains(outcome.Observed.All(), protocol.Unreported), unanswered)
 		next := b.measure("print:after")
 		b.gives(next, "{}")
 		same(t, "next log", string(next.Log), "after\n")

@@ -169,7 +169,9 @@ func stopped(pid int) bool {
 func names(observed *worker.Observed) string {
 	var all []string
 	for _, item := range observed.All() {
-		all = append(all, item.Name)
+		if item != protocol.Unreported {
+			all = append(all, item.Name)
+		}
 	}
 	return strings.Join(all, " ")
 }

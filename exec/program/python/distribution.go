@@ -49,6 +49,25 @@ func claim(view *source.View, folder string, owners map[string]owner) {
 	}
 }
 
+// Distribution returns a state that tells whether a distribution is installed, and at which version.
+func (in *Interpreter) Distribution(view *source.View, name string) source.State {
+	normal := strings.NewReplacer("-", "_", ".", "_")
+	for _, folder := range in.Path {
+		if !filepath.IsAbs(folder) {
+			continue
+		}
+		for _, entry := range view.Names(folder) {
+			suffix := filepath.Ext(entry)
+			project, version, _ := strings.Cut(strings.TrimSuffix(entry, suffix), "-")
+			if strings.EqualFold(normal.Replace(project), normal.Replace(name)) &&
+				(suffix == ".egg-info" || suffix == ".dist-info" && view.Exists(filepath.Join(folder, entry, "METADATA"))) {
+				return source.State{Digest: graph.Sum([]byte(version)), Version: version}
+			}
+		}
+	}
+	return source.State{}
+}
+
 // release returns the name and version of the distribution that provides a
 // module, and whether that version speaks for the module's files.
 func (in *Interpreter) release(view *source.View, name string, at location) (title, version string, copied bool, err error) {

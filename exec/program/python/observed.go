@@ -16,6 +16,8 @@ import (
 const (
 	PackageUse = "package"      // see [Interpreter.Package]
 	DataUse    = "package data" // see [Interpreter.Data]
+	// DistributionUse is metadata that was asked for by name: see [Interpreter.Distribution].
+	DistributionUse = "distribution"
 )
 
 // Attribute turns the observations that concern the environment into uses, which
@@ -32,7 +34,9 @@ func (in *Interpreter) Attribute(ctx context.Context, code *Code, observations [
 		}
 	}
 	for _, seen := range observations {
-		if seen.Kind != "import" && (!filepath.IsAbs(seen.Path) || !a.place(seen)) {
+		if seen.Kind == DistributionUse {
+			uses = append(uses, record.Use{Kind: DistributionUse, Name: seen.Name})
+		} else if seen.Kind != "import" && (!filepath.IsAbs(seen.Path) || !a.place(seen)) {
 			rest = append(rest, seen)
 		}
 	}

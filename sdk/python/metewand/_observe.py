@@ -41,7 +41,7 @@ class Observer:
         distrust_stale_bytecode(self._files.loaded)
         finders: list[Any] = sys.meta_path
         finders.insert(0, _FirstFinder(notes))
-        finders.append(_LastFinder(self._files))
+        finders.append(_LastFinder(notes, self._files))
         _listen(
             {
                 "open": self._files.opened,
@@ -54,7 +54,7 @@ class Observer:
                 "import": self._imported,
                 "sys._getframe": self._peeking,
                 "pickle.find_class": self._unpickling,
-                "ctypes.dlopen": self._libraries.opened,
+                "ctypes.dlopen": lambda arguments: self._libraries.opened(arguments[0]),
                 "os.fork": self._forking,
                 **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn", "os.exec"), self._starting),
             }
@@ -90,7 +90,7 @@ class Observer:
     def _imported(self, arguments: tuple[Any, ...]) -> None:
         if extension := arguments[1]:
             self._files.loaded(os.fspath(extension))
-            self._libraries.opened(arguments)
+            self._libraries.opened(extension)
 
     def _peeking(self, _: tuple[Any, ...]) -> None:
         """Formula and query languages look for names in their callers' frames."""
@@ -141,8 +141,15 @@ class _FirstFinder:
 class _LastFinder:
     """Notes where a module would have to appear for an import that found nothing to succeed."""
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, notes: Notes, files: Files) -> None:
+        self._notes = notes
         self._files = files
+
+    def find_distributions(self, context: Any = None) -> tuple[()]:
+        """Hear from ``importlib.metadata`` of a name that no other finder has."""
+        if name := getattr(context, "name", None):
+            self._notes.add("distribution", name)
+        return ()
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> None:
         self._files.missed(name, path)

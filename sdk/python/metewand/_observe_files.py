@@ -239,8 +239,11 @@ def _caller(depth: int) -> FrameType | None:
 
 
 def _is_matching(frame: FrameType) -> bool:
-    """Say whether a folder is being listed for a pattern, which has an event of its own."""
-    return frame.f_code.co_name != "iterdir" and frame.f_globals.get("__name__", "").startswith(("glob", "pathlib"))
+    """Say whether a folder is being listed for a pattern or for a distribution, which are noted themselves."""
+    module = frame.f_globals.get("__name__", "")
+    return frame.f_code.co_name != "iterdir" and (
+        module == "glob" or module.startswith(("pathlib", "importlib.metadata"))
+    )
 
 
 def _is_quoting(frame: FrameType | None) -> bool:

@@ -7,8 +7,6 @@ from time import process_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ._observe_notes import Notes
 
 # C code can load a library with no event, as MKL does on its first call. Reading the
@@ -22,12 +20,15 @@ class Libraries:
     def __init__(self, notes: Notes) -> None:
         self._notes = notes
         self._standard = os.path.join(os.path.dirname(os.__file__), "lib-dynload", "")
+        self._wanted: set[str] = set()
         self._opened = True
         self._scanned_at = 0.0
 
-    def opened(self, _: tuple[Any, ...]) -> None:
-        """Handle an event that loads native code."""
+    def opened(self, library: object) -> None:
+        """Note an attempt to load native code, by its path or by a name for the loader."""
         self._opened = True
+        if isinstance(library, (str, bytes, os.PathLike)) and (name := os.fsdecode(library)):
+            self._wanted.add(os.path.abspath(name) if os.sep in name else name)
 
     def due(self) -> bool:
         """Say whether the map should be read."""
@@ -48,9 +49,13 @@ class Libraries:
                 lines = file.read().splitlines()
         except OSError:
             lines = []  # Only Linux has it.
+        wanted, self._wanted = self._wanted, set()
         for line in lines:
             if b" r-xp " in line and (start := line.find(b"/")) > 0:
                 path = os.fsdecode(line[start:].removesuffix(b" (deleted)"))
+                wanted.discard(path)
                 if ".so" in os.path.basename(path) and not path.startswith((self._standard, self._notes.root)):
                     self._notes.add("library", path=path)
+        for name in sorted(wanted) if lines else ():
+            self._notes.add("unloaded", name)
         self._scanned_at = process_time()
