@@ -186,6 +186,10 @@ func (a *assistant) stageCandidates(ctx context.Context, g *plan.Group, position
 	if err := a.provide(ctx, data.whole, data.visible, data.prepared); err != nil {
 		return err
 	}
+	e, err := a.experimentNamed(ctx, g.Experiment.Definition.Name)
+	if err != nil {
+		return err
+	}
 	for _, c := range g.Candidates {
 		method := c.Implementation.Definition
 		asked := method.Worker.ApplicableWorker()
@@ -195,7 +199,7 @@ func (a *assistant) stageCandidates(ctx context.Context, g *plan.Group, position
 		if err := a.cast.resolve(ctx, part{record.Applicable, method.Name, asked}); err != nil {
 			return err
 		}
-		if _, err := a.nodes.settle(ctx, a.applicableNode(a.cast.applicableRule(c), data, c)); err != nil {
+		if _, err := a.nodes.settle(ctx, a.applicableNode(a.cast.applicableRule(c, e.policy.Confinement()), data, c)); err != nil {
 			return err
 		}
 	}

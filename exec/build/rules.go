@@ -1,6 +1,7 @@
 package build
 
 import (
+	"metewand/exec/worker"
 	"metewand/graph"
 	"metewand/rules/action"
 	"metewand/rules/manifest"
@@ -18,6 +19,8 @@ type rule struct {
 	private bool
 	// internal rules are the engine's own bookkeeping, which no tally shows.
 	internal bool
+	// confinement is that of the method whose applicability is asked.
+	confinement worker.Confinement
 }
 
 // uploadRank puts the private rules first.
@@ -34,6 +37,7 @@ type ruleName struct {
 	experiment      *plan.Experiment
 	problem, method graph.ID
 	platform        string
+	confinement     worker.Confinement
 }
 
 // rule returns the named rule, and has describe fill it in the first time.
@@ -127,13 +131,16 @@ func (c *cast) compilerRule(compiler *role, platform string) *rule {
 }
 
 // applicableRule returns nil for a method that applies everywhere.
-func (c *cast) applicableRule(planned *plan.Candidate) *rule {
+func (c *cast) applicableRule(planned *plan.Candidate, confinement worker.Confinement) *rule {
 	asked := c.applicable(planned.Implementation.Definition)
 	if asked == nil {
 		return nil
 	}
-	name := ruleName{role: asked, problem: planned.Group.Problem.ID, method: planned.Implementation.ID}
-	return c.rule(name, func(r *rule) { r.recipe = action.Applicable(asked.code, planned) })
+	name := ruleName{role: asked, problem: planned.Group.Problem.ID, method: planned.Implementation.ID, confinement: confinement}
+	return c.rule(name, func(r *rule) {
+		r.recipe, r.confinement = action.Applicable(asked.code, planned), confinement
+		action.Confine(&r.recipe, confinement.Sandbox, confinement.Offline)
+	})
 }
 
 func (c *cast) executeRule(planned *plan.Candidate, conditions action.Conditions) *rule {

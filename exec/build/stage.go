@@ -129,7 +129,7 @@ func (b *builder) applicableNode(rule *rule, s *stage, candidate *plan.Candidate
 		subject: "the applicable function of " + candidate.Implementation.Definition.Name, inputs: []*node{s.visible, s.prepared},
 		run: func(ctx context.Context, question *record.Action, dirs []string) error {
 			inputs := methodInputs(candidate)
-			inputs.DatasetDir, inputs.ProblemDir = dirs[0], dirs[1]
+			inputs.DatasetDir, inputs.ProblemDir, inputs.Confinement = dirs[0], dirs[1], rule.confinement
 			return b.call(ctx, rule.role, protocol.Applicable, inputs, question)
 		},
 	}

@@ -128,7 +128,7 @@ func (e *experiment) surveyGroup(expanded *plan.Group, members []*plan.Candidate
 		}
 		c := &candidate{
 			Candidate: planned, group: g, basis: basis, before: before[planned.ID], open: true,
-			execute: e.cast.executeRule(planned, e.conditions()), applicable: e.cast.applicableRule(planned),
+			execute: e.cast.executeRule(planned, e.conditions()), applicable: e.cast.applicableRule(planned, e.policy.Confinement()),
 		}
 		if state := c.before; state != nil {
 			c.elapsed, c.stale = state.MeanElapsed, e.outdated(state, basis)

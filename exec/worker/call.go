@@ -10,7 +10,11 @@ import (
 
 // Call runs a materialize, prepare or applicable request from clean state.
 func (p *Pool) Call(ctx context.Context, program *Program, kind protocol.Type, inputs Inputs) (*Outcome, error) {
-	v, err := p.visit(ctx, untimedKey(program), program)
+	key := untimedKey(program)
+	if key.sandbox, key.offline = inputs.Confinement.Sandbox, inputs.Confinement.Offline; key.sandbox {
+		key.datasetDir, key.problemDir = inputs.DatasetDir, inputs.ProblemDir
+	}
+	v, err := p.visit(ctx, key, program)
 	if err != nil {
 		return nil, err
 	}

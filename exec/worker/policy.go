@@ -81,6 +81,14 @@ func (p *Policy) control(name, requested string, obstacle error) {
 	}
 }
 
+// A Confinement is what a policy hides from a method's code, timed or not.
+type Confinement struct{ Sandbox, Offline bool }
+
+// Confinement returns the part of it that is enforced.
+func (p *Policy) Confinement() Confinement {
+	return Confinement{Sandbox: p.enforces("isolation"), Offline: p.enforces("network")}
+}
+
 func (p *Policy) enforces(name string) bool { return p.Controls[name].Enforced }
 
 func linuxOnly() error {

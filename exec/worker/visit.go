@@ -30,6 +30,8 @@ type Inputs struct {
 	DatasetDir, ProblemDir string
 	Shape                  json.RawMessage // of the value to return, for SDKs
 	Semantics              json.RawMessage // for evaluators
+	// Confinement is for [Pool.Call]. A measurement has its policy's.
+	Confinement Confinement
 }
 
 func (in *Inputs) request(kind protocol.Type) *protocol.Request {

@@ -24,6 +24,16 @@ func Applicable(code Code, candidate *plan.Candidate) graph.Recipe {
 	return recipe
 }
 
+// Confine binds what is hidden from an untimed call of a method's code.
+func Confine(recipe *graph.Recipe, sandbox, offline bool) {
+	if sandbox {
+		recipe.Add(PolicyPrefix+"isolation", string(manifest.IsolationSandbox))
+	}
+	if offline {
+		recipe.Add(PolicyPrefix+"network", "false")
+	}
+}
+
 // ApplicableKey binds the content that the method can see.
 func ApplicableKey(recipe graph.Key, visible Data) graph.Key {
 	return recipe.With(visible.Key().String())
