@@ -13,7 +13,7 @@ import (
 )
 
 // blockBytes is how much of a matrix or a table is turned into columns in memory.
-const blockBytes = 8 << 20
+const blockBytes = 4 << 20
 
 // An entry is one stored number of a sparse matrix.
 type entry struct {

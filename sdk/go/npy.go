@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -45,17 +46,15 @@ func (m *mappings) elements(path string, size int) ([]byte, error) {
 	return data[header:], nil
 }
 
-// touched keeps the compiler from dropping the reads of touch.
-var touched byte
-
 // touch takes the page faults that reading the arrays would cause.
 func (m *mappings) touch() {
-	page := os.Getpagesize()
+	page, sum := os.Getpagesize(), byte(0)
 	for _, data := range *m {
 		for at := 0; at < len(data); at += page {
-			touched += data[at]
+			sum += data[at]
 		}
 	}
+	runtime.KeepAlive(sum) // or the compiler would drop the reads
 }
 
 func (m *mappings) release() (err error) {
