@@ -159,5 +159,6 @@ func (d *drawing) curves(f figure, x abscissa, y ordinate) []figure {
 	}
 	f.caption += notFinite(lost) + thinned(len(shown), len(d.comparisons.all), "configurations", atEvenSteps) +
 		thinned(d.limits.points, longest, "points of a curve", "more closely at its start")
+	y.axis.Shared = y.axis.Log
 	return d.charts(f, x.axis(), y.axis, panels)
 }

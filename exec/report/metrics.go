@@ -57,7 +57,8 @@ func (d *drawing) tradeOffs() (figures []figure) {
 		return nil
 	}
 	for i, metric := range d.metrics {
-		f := figure{kind: "metric-against-time", title: metric + " against time", folded: i > 0 || len(d.methods.all) == 1 || d.targeted() && d.goals[metric].sign == 0}
+		f := figure{kind: "metric-against-time", title: metric + " against time",
+			folded: i > 0 || len(d.methods.all) == 1 || d.targeted() && d.goals[metric].sign == 0 && len(d.comparisons.all) > 3}
 		shown := evenly(d.comparisons.all, d.panelLimit(f.folded))
 		var panels []plot.Panel
 		most, cloud := 0, min(d.limits.dots, 500)
@@ -71,9 +72,11 @@ func (d *drawing) tradeOffs() (figures []figure) {
 			}
 			panels = append(panels, panel)
 		}
-		f.caption = "Markers show the median time with its quartiles, and the mean with its standard error; faint dots are single runs. " +
-			"Runs that missed a target are included, and their method is crossed. " +
-			thinned(len(shown), len(d.comparisons.all), "configurations", atEvenSteps) + thinned(cloud, most, "runs of a method", atEvenSteps)
+		f.caption = "Markers show the median time with its quartiles, and the mean with its standard error; faint dots are single runs. "
+		if d.outcomes().faulty() {
+			f.caption += "Runs that missed a target are included. A cross marks a method that failed or missed at least once. "
+		}
+		f.caption += thinned(len(shown), len(d.comparisons.all), "configurations", atEvenSteps) + thinned(cloud, most, "runs of a method", atEvenSteps)
 		figures = append(figures, d.charts(f, plot.Axis{Label: "wall time", Unit: plot.Seconds, Log: true}, d.metricAxis(metric), panels)...)
 	}
 	return figures

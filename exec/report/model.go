@@ -20,6 +20,7 @@ type section struct {
 	replicates  []string
 	target      *record.Target
 	profile     bool
+	cases       bool               // there are several
 	summary     summary.Experiment // for its failures, exclusions and warnings
 	provenance  provenance
 

@@ -35,10 +35,11 @@ func (s *section) name() {
 	configurations, variants := variation{}, variation{}
 	for _, c := range s.comparisons.all {
 		configurations.add(c.dataset, c.parameters)
+		s.cases = s.cases || c.caseName != s.comparisons.all[0].caseName
 	}
 	for _, c := range s.comparisons.all {
 		c.shown = configurations.varying(c.dataset, c.parameters)
-		c.title = c.spell(c.shown)
+		c.title = s.title(c, c.shown)
 	}
 	for _, m := range s.methods.all {
 		variants.add(m.implementation, m.parameters)
@@ -65,8 +66,8 @@ func (s *section) name() {
 	}
 }
 
-func (c *configuration) spell(parameters []parameter) string {
-	if c.caseName != "" {
+func (s *section) title(c *comparison, parameters []parameter) string {
+	if s.cases {
 		return withParameters(c.caseName+": "+c.dataset, parameters)
 	}
 	return withParameters(c.dataset, parameters)

@@ -48,7 +48,7 @@ func (s *section) headline() string {
 	case all[accepted] == 0:
 		return "No slot was accepted."
 	case len(s.contests) == 0 || len(s.methods.all) == 1:
-		return spell.Count(len(s.methods.all), "method") + " on " + configurations + "."
+		return spell.Count(len(s.methods.all), "method") + " on " + configurations + "." + s.extremes()
 	}
 	var sentences []string
 	for _, c := range first(s.contests, 3) {
@@ -75,6 +75,19 @@ func (s *section) headline() string {
 		}
 	}
 	return strings.Join(sentences, " ")
+}
+
+// extremes names the ends of the only metric on the only configuration.
+func (s *section) extremes() string {
+	if len(s.comparisons.all) > 1 || len(s.metrics) != 1 {
+		return ""
+	}
+	metric := s.metrics[0]
+	sorted := extremesMatrix(metric).order(s.comparisons.all[0].lines.all)
+	if len(sorted) == 0 || sorted[0].mean(metric).Mid == sorted[len(sorted)-1].mean(metric).Mid {
+		return ""
+	}
+	return fmt.Sprintf(" Mean %s was highest for %s, and lowest for %s.", metric, sorted[len(sorted)-1].name, sorted[0].name)
 }
 
 // doubt qualifies a headline where no win at all is clear.

@@ -32,7 +32,8 @@ type page struct {
 	cellShare float64 // of each table's cells, that fit
 }
 
-func (p *page) write(sections []*section) {
+// write reports whether the page fits. It gives up early where it clearly will not.
+func (p *page) write(sections []*section) bool {
 	title := cmp.Or(p.benchmark, "Metewand")
 	digest := sha256.Sum256([]byte(script))
 	// The policy lets the browser itself refuse any request, and any script but ours.
@@ -51,13 +52,16 @@ func (p *page) write(sections []*section) {
 	}
 	p.cellShare = min(float64(p.limits.tableCells)/float64(cells), 1)
 	for i, s := range shown {
-		if len(p.Markup()) > mostBytes && p.limits != p.limits.reduced() {
-			return // the next attempt will show less
-		}
 		p.section(s, i)
+		size := len(p.Markup())
+		foreseen := size / (i + 1) * min(p.limits.illustrated, len(shown))
+		if (size > mostBytes || i >= 5 && foreseen > 2*mostBytes) && p.limits != p.limits.reduced() {
+			return false
+		}
 	}
 	p.Printf("</main><footer>Made by <code>metewand report</code> from %s. <code>metewand export</code> gives them all.</footer>\n<script>%s</script></body></html>\n",
 		spell.Count(p.rows, "row"), script)
+	return true
 }
 
 func (p *page) header(sections, shown []*section) {
@@ -84,6 +88,17 @@ func (p *page) header(sections, shown []*section) {
 func (p *page) section(s *section, number int) {
 	p.Printf(`<section id="section-%d"><h2>%s <small>%s</small></h2>`, number, s.experiment, s.setting)
 	p.overview(s)
+	if number < p.limits.illustrated {
+		p.illustrate(s)
+	} else {
+		p.note("Thinned: this page has no room for more figures. For these, run: metewand report //experiments:" + s.experiment)
+	}
+	p.table(s)
+	p.provenance(s)
+	p.Printf("</section>\n")
+}
+
+func (p *page) illustrate(s *section) {
 	metrics := s.varying()
 	drawn := first(metrics, p.limits.metrics)
 	p.note(thinned(len(drawn), len(metrics), "metrics", "in figures; the table has more"))
@@ -94,9 +109,6 @@ func (p *page) section(s *section, number int) {
 	p.topic("Scaling", d.scaling())
 	p.topic("Metrics against time", d.tradeOffs())
 	p.topic("Performance profile", d.performanceProfile())
-	p.table(s)
-	p.provenance(s)
-	p.Printf("</section>\n")
 }
 
 func (p *page) note(text string) {

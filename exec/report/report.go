@@ -48,9 +48,9 @@ func New(ctx context.Context, rows iter.Seq2[*record.Row, error], options Option
 	for _, s := range sections {
 		s.judge(options)
 	}
-	for limits := fullDetail(); ctx.Err() == nil; limits = limits.reduced() {
+	for limits := fullDetail(len(sections)); ctx.Err() == nil; limits = limits.reduced() {
 		p := &page{limits: limits, options: options, benchmark: g.benchmark, rows: g.rows}
-		if p.write(sections); len(p.Markup()) <= mostBytes || limits == limits.reduced() {
+		if p.write(sections) {
 			return &Report{HTML: string(p.Markup()), Rows: g.rows, Figures: p.figures}, nil
 		}
 	}
@@ -81,25 +81,37 @@ func (o Options) check(sections []*section) error {
 
 // limits bound what a page shows. Wherever one bites, the page says so.
 type limits struct {
-	sections   int // experiments on a platform
-	panels     int // of one kind of chart
-	strips     int // rows of one kind of strip chart
-	dots       int // in one strip or cloud
-	points     int // on a curve
-	metrics    int // that get figures, and parameters likewise
-	listed     int // lines of an overview or of provenance
-	tableCells int // over the whole page
+	sections    int // experiments on a platform
+	illustrated int // sections with figures
+	panels      int // of one kind of chart
+	strips      int // rows of one kind of strip chart
+	dots        int // in one strip or cloud
+	points      int // on a curve
+	metrics     int // that get figures, and parameters likewise
+	listed      int // lines of an overview or of provenance
+	tableCells  int // over the whole page
 }
 
-func fullDetail() limits {
-	return limits{sections: 16_000, panels: 36, strips: 1200, dots: 100_000, points: 150, metrics: 8, listed: 1000, tableCells: 1_200_000}
-}
-
-func (l limits) reduced() limits {
+func fullDetail(sections int) limits {
 	return limits{
-		sections: max(l.sections/4, 10), panels: max(l.panels/2, 2), strips: max(l.strips/3, 30), dots: max(l.dots/8, 30),
-		points: max(l.points*2/3, 30), metrics: max(l.metrics*2/3, 1), listed: max(l.listed/2, 20), tableCells: max(l.tableCells/2, 20_000),
+		sections: sections, illustrated: sections, panels: 36, strips: 1200, dots: 100_000, points: 150, metrics: 8, listed: 1000, tableCells: 1_000_000,
 	}
+}
+
+// reduced gives up detail first, then the figures of the later sections, and only then those sections.
+func (l limits) reduced() limits {
+	less := limits{
+		sections: l.sections, illustrated: l.illustrated, panels: max(l.panels/2, 4), strips: max(l.strips/3, 60), dots: max(l.dots/12, 60),
+		points: max(l.points*2/3, 45), metrics: max(l.metrics/2, 1), listed: max(l.listed/3, 40), tableCells: max(l.tableCells/2, 125_000),
+	}
+	switch {
+	case less != l:
+	case l.illustrated > 10:
+		less.illustrated /= 2
+	case l.sections > 1:
+		less.sections /= 2
+	}
+	return less
 }
 
 // evenly keeps at most so many items, at even steps from the first to the last.

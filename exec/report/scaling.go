@@ -32,7 +32,7 @@ func (d *drawing) sweeps() []*sweep {
 			s, _ := sweeps.get(p.id())
 			g, fresh := s.groups.get(c.caseName + "\x00" + c.dataset + "\x00" + keyOf(others))
 			if fresh {
-				*g = sweepGroup{title: c.spell(others), at: map[float64]*comparison{}}
+				*g = sweepGroup{title: d.title(c, others), at: map[float64]*comparison{}}
 			}
 			g.values, g.at[p.number] = append(g.values, p.number), c
 			s.parameter, s.widest = p, max(s.widest, len(g.values))
@@ -98,7 +98,7 @@ func (d *drawing) sweep(f figure, s *sweep, y plot.Axis, level func(*line) (plot
 	slices.Sort(values)
 	values = slices.Compact(values)
 	x := plot.Axis{Label: s.name, Ticks: values, Log: values[0] > 0 && values[len(values)-1] >= 4*values[0]}
-	f.kind = "scaling"
+	f.kind, y.Shared = "scaling", y.Log
 	f.caption += thinned(len(groups), len(s.groups.all), "panels", atEvenSteps) + thinned(d.limits.points, s.widest, "values", atEvenSteps)
 	return d.charts(f, x, y, panels)
 }

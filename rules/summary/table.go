@@ -145,7 +145,7 @@ func (t *Table) pooled(role string, parameters json.RawMessage) json.RawMessage 
 		if owner, name, _ := strings.Cut(replicate, "."); owner == role {
 			key := [2]string{name, string(parameters)}
 			if t.stripped[key] == nil {
-				t.stripped[key] = Without(parameters, name)
+				t.stripped[key] = without(parameters, name)
 			}
 			parameters = t.stripped[key]
 		}
@@ -153,8 +153,7 @@ func (t *Table) pooled(role string, parameters json.RawMessage) json.RawMessage 
 	return parameters
 }
 
-// Without returns a JSON object less one member.
-func Without(parameters json.RawMessage, name string) json.RawMessage {
+func without(parameters json.RawMessage, name string) json.RawMessage {
 	var members map[string]json.RawMessage
 	if json.Unmarshal(parameters, &members) != nil {
 		return parameters

@@ -114,7 +114,7 @@ func (c *canvas) line(x1, y1, x2, y2 float64, colour string, thickness float64, 
 }
 
 func (c *canvas) dots(p path, style Style) {
-	c.stroke(p, style.colour(), 5, `class="dots" stroke-linecap="round" stroke-opacity=".5"`)
+	c.stroke(p, style.colour(), 5, `class="dots" stroke-linecap="round" stroke-opacity=".7"`)
 }
 
 func (c *canvas) markers(p path, style Style) {

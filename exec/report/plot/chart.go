@@ -87,12 +87,12 @@ func (ch *Chart) SVG() markup.Trusted {
 		for i, panel := range row {
 			if panel.Title != "" {
 				for j, text := range wrap(panel.Title, each-60) {
-					c.text(left+float64(i)*each+each/2+12, c.top+16+14*float64(j), `text-anchor="middle" font-weight="bold" font-size="11.5"`, text, each-50)
+					c.text(left+float64(i)*each+each/2+12, c.top+18+14*float64(j), `text-anchor="middle" font-weight="bold" font-size="11.5"`, text, each-50)
 					lines = max(lines, j+1)
 				}
 			}
 		}
-		top := c.top + 10 + 14*float64(lines)
+		top := c.top + 12 + 14*float64(lines)
 		c.text(0, 0, markup.Sprintf(`text-anchor="middle" transform="translate(%g %.1f) rotate(-90)"`, margin+8, top+height/2), ch.Y.Label, height+50)
 		for i := range row {
 			ch.panel(c, &row[i], left+float64(i)*each, left+float64(i+1)*each-margin-4, top, top+height)
@@ -133,8 +133,8 @@ func (ch *Chart) legend(c *canvas) {
 	c.top = y + 10
 }
 
-func (ch *Chart) panel(c *canvas, p *Panel, left, right, top, bottom float64) {
-	var across, up extent
+// measure widens two extents to hold a panel.
+func (ch *Chart) measure(p *Panel, across, up *extent) {
 	for _, s := range p.Series {
 		for _, point := range s.Points {
 			if point.drawable() {
@@ -151,9 +151,16 @@ func (ch *Chart) panel(c *canvas, p *Panel, left, right, top, bottom float64) {
 			}
 		}
 	}
-	if up.count == 0 {
+}
+
+func (ch *Chart) panel(c *canvas, p *Panel, left, right, top, bottom float64) {
+	var across, up extent
+	if ch.measure(p, &across, &up); up.count == 0 {
 		c.text((left+right)/2, (top+bottom)/2, `text-anchor="middle" `+tickStyle, "no finite values", right-left)
 		return
+	}
+	for i := 0; i < len(ch.Panels) && ch.Y.Shared; i++ {
+		ch.measure(&ch.Panels[i], &extent{}, &up)
 	}
 	if p.Target != nil {
 		up.add(*p.Target)

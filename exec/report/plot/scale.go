@@ -21,6 +21,8 @@ type Axis struct {
 	Unit  Unit
 	// Log asks for a logarithmic axis. Zero and less then get a place of their own, past a break.
 	Log bool
+	// Shared gives all panels the same range, if this is their vertical axis.
+	Shared bool
 	// Ticks, if there is room for them all, replace the round values.
 	Ticks []float64
 }
@@ -88,7 +90,7 @@ func newScale(axis Axis, e extent, start, end float64) *scale {
 			pad = 0.5
 		}
 	}
-	s.low, s.high = s.low-pad, s.high+pad
+	s.low, s.high = max(s.low-pad, -math.MaxFloat64/2), min(s.high+pad, math.MaxFloat64/2)
 	return s
 }
 

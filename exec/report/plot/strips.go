@@ -74,7 +74,7 @@ func (s *Strips) SVG() markup.Trusted {
 			}
 			c.top += rowHeight
 		}
-		c.top += 40
+		c.top += 44
 	}
 	return c.finish(s.Heading)
 }
@@ -129,7 +129,15 @@ func (cell *Cell) draw(c *canvas, x *scale, y float64, style Style) {
 		return
 	}
 	if low, high := cell.Estimate.bounds(); low < high {
-		c.line(x.at(low), y, x.at(high), y, style.colour(), 2, "")
+		var interval path
+		interval.segment(x.at(low), y, x.at(high), y)
+		if x.at(low) <= x.start { // an arrow says that it goes on
+			interval.stamp(x.at(low), y, "m4-3l-4 3l4 3")
+		}
+		if x.at(high) >= x.end {
+			interval.stamp(x.at(high), y, "m-4-3l4 3l-4 3")
+		}
+		c.stroke(interval, style.colour(), 1.7, "")
 	}
 	c.marker(at, y, style)
 }

@@ -66,13 +66,13 @@ func (s *scale) logTicks(gap float64) (values []float64, powers bool) {
 		}
 		return values
 	}
-	if s.high-s.low < 0.7 {
+	if s.high-s.low < 0.5 {
 		values = linearTicks(math.Pow(10, s.low)/2, math.Pow(10, s.high)/2, most*0.8)
 		if len(values) > 1 && s.roomy(values, gap*0.7) {
 			return values, false
 		}
 	}
-	if s.high-s.low < 3 {
+	if s.high-s.low < 2.6 {
 		for _, multiples := range [][]float64{{1, 1.5, 2, 3, 5, 7}, {1, 2, 5}, {1, 3}} {
 			if values = within(1, multiples...); len(values) > 0 && s.roomy(values, gap*0.75) {
 				return values, false
@@ -84,7 +84,7 @@ func (s *scale) logTicks(gap float64) (values []float64, powers bool) {
 
 // linearTicks takes the halves of an axis's ends.
 func linearTicks(low, high, most float64) (values []float64) {
-	least := (high - low) / max(most, 2.5) * 2
+	least := (high - low) / min(max(most, 2.5), 8) * 2
 	if !Finite(least) || least < 1e-305 {
 		return nil
 	}
