@@ -71,7 +71,7 @@ func (db *database) citedArtifacts(except ...int64) (map[graph.Digest]int64, err
 		if row.fault != nil {
 			return damaged("the action "+unnamed(row.high), row.fault)
 		}
-		for _, file := range row.Action.Artifacts() {
+		for _, file := range row.Artifacts() {
 			cited[file.Digest] = file.Size
 		}
 		return nil
