@@ -43,7 +43,7 @@ call_method <- function(request) {
     trace = list(record = if (is.null(recorder)) ignore_point else recorder$record)
   ))
   stage <- request[["pause"]]
-  if (!is.null(stage)) if (is_new_fork) rehearse() else collect_garbage()
+  if (!is.null(stage)) settle_memory(is_new_fork)
   run <- user_code(run_method(worker$callbacks, inputs$data, context, if (is.null(stage)) "" else stage, recorder))
   worker$last <- list(run$state, context)
   if (is.null(run$result)) {

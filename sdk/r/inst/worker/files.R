@@ -22,8 +22,11 @@ note_path <- function(path, name, is_read) {
   if (!notes$watching || is.na(path) || !nzchar(path)) return(invisible())
   path <- absolute(path)
   relative <- in_root(path)
-  if (is.null(relative)) return(if (name == "") note_real_path(path))
-  if (!.Internal(file.exists(path))) return(note("absent", name, relative))
+  if (!is.null(relative)) note_own_path(relative, name, is_read) else if (name == "") note_real_path(path)
+}
+
+note_own_path <- function(relative, name, is_read) {
+  if (!.Internal(file.exists(file.path(worker$root, relative)))) return(note("absent", name, relative))
   if (is_read && relative %in% worker$tracking$code) note("text", path = relative)
 }
 

@@ -11,7 +11,6 @@ fork <- function(call) {
   hold_inputs(call)
   if (!can_fork()) unsupported("a fork is unsafe: this process has other threads")
   report() # or each fork would report what loading the inputs has loaded
-  if (!is.null(call[["pause"]])) collect_garbage()
   # R reaps a fork only once it is let go of, so the engine could read how the last one ended.
   if (!is.null(worker$last_fork)) .Call(parallel:::C_mc_rm_child, worker$last_fork)
   pid <- .Call(parallel:::C_mc_fork, FALSE)[[1L]]
@@ -26,5 +25,9 @@ begin_fork <- function() {
   if (!worker$seeded && exists(".Random.seed", globalenv())) rm(".Random.seed", envir = globalenv())
 }
 
-# Leaves none of our garbage, nor an earlier call's, to be collected on the clock.
-collect_garbage <- function() .Internal(gc(FALSE, FALSE, FALSE))
+# Leaves none of our garbage, nor an earlier call's, to be collected on the clock. A full collection writes to every
+# page of R's small objects, so a fork copies them now: on the clock, that doubled the time of a short method.
+settle_memory <- function(is_new_fork) {
+  .Internal(gc(FALSE, FALSE, is_new_fork))
+  if (is_new_fork) rehearse()
+}
