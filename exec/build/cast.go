@@ -71,7 +71,8 @@ func newCast(ctx context.Context, b *builder) *cast {
 	return &cast{
 		b: b, lasting: context.WithoutCancel(ctx), roles: map[action.Role]*role{}, rules: map[ruleName]*rule{},
 		resolver: program.NewResolver(program.Options{
-			Root: b.Root, Cache: b.cache, Ignore: append([]string{b.OutputDir}, b.Ignore...), Environ: os.Environ(), Locked: b.Locked, Report: b.progress.diagnose,
+			Root: b.Root, Cache: b.cache, Ignore: append([]string{b.OutputDir}, b.Ignore...), Environ: os.Environ(),
+			Locked: b.Locked, Shared: b.purpose == assisting, Report: b.progress.diagnose,
 		}),
 	}
 }

@@ -34,6 +34,8 @@ type Request struct {
 	Host    Variables // the engine's own
 	// Locked refuses a managed environment that does not match metewand.lock.
 	Locked bool
+	// Shared forbids installing, since other hosts are using what is there.
+	Shared bool
 	// Report hears of progress and of doubts as they arise.
 	Report func(diag.Diagnostic)
 }

@@ -35,6 +35,8 @@ type Options struct {
 	Environ []string // the engine's own variables
 	// Locked refuses managed environments that do not match metewand.lock.
 	Locked bool
+	// Shared forbids installing them, since other hosts are using what is there.
+	Shared bool
 	// Report, if set, hears how the preparation of environments goes.
 	Report func(diag.Diagnostic)
 }
@@ -43,6 +45,7 @@ type Options struct {
 type Resolver struct {
 	cache   *cache.Cache
 	locked  bool
+	shared  bool
 	report  func(diag.Diagnostic)
 	host    environment.Variables
 	project *source.Project
@@ -78,7 +81,7 @@ func NewResolver(options Options) *Resolver {
 		options.Report = func(diag.Diagnostic) {}
 	}
 	return &Resolver{
-		cache: options.Cache, locked: options.Locked, report: options.Report, host: environment.ParseVariables(options.Environ), project: project,
+		cache: options.Cache, locked: options.Locked, shared: options.Shared, report: options.Report, host: environment.ParseVariables(options.Environ), project: project,
 	}
 }
 
@@ -155,7 +158,7 @@ func (r *Resolver) environment(ctx context.Context, definition *manifest.Environ
 }
 
 func (r *Resolver) request(definition *manifest.Environment) environment.Request {
-	return environment.Request{Definition: definition, Project: r.project, Cache: r.cache, Host: r.host, Locked: r.locked, Report: r.report}
+	return environment.Request{Definition: definition, Project: r.project, Cache: r.cache, Host: r.host, Locked: r.locked, Shared: r.shared, Report: r.report}
 }
 
 // Verify prepares an environment. Under [Options.Locked], it fails unless that is the locked one.

@@ -146,6 +146,9 @@ func isMissing(path string) bool {
 }
 
 func (j *job) install(ctx context.Context) (*prepared, error) {
+	if j.Shared {
+		return nil, errors.New("it was installed for another interpreter than this host's, or its definition has changed since")
+	}
 	paths, err := j.installer.inputs(ctx, j)
 	if err != nil {
 		return nil, err
