@@ -84,8 +84,9 @@ func (e *experiment) newSection(slots []*slot) *section {
 		s.provenance.add(slot)
 	}
 	s.summary = table.Summary()
-	if s.profile {
+	if s.profile && !s.imported { // an archive may have had another
 		s.target = e.target
+		s.timeByTraces(slots)
 	}
 	metrics := map[string]bool{}
 	for l := range s.lines {
@@ -95,6 +96,32 @@ func (e *experiment) newSection(slots []*slot) *section {
 		return cmp.Or(lead(s.follows(a), s.follows(b)), cmp.Compare(a, b))
 	})
 	return s
+}
+
+// timeByTraces times each slot to its first snapshot that met the threshold, if all share
+// one instrumented clock. Their wall times include the snapshots, and may go far past it.
+func (s *section) timeByTraces(slots []*slot) {
+	var clocks []string
+	for _, slot := range slots {
+		for _, p := range slot.points {
+			if !slices.Contains(clocks, p.clock) {
+				clocks = append(clocks, p.clock)
+			}
+		}
+	}
+	if len(clocks) != 1 || clocks[0] == "" || s.target == nil || s.target.Threshold == nil {
+		return
+	}
+	s.clock = clocks[0]
+	sign := policySign(s.target)
+	for _, slot := range slots {
+		for _, p := range slot.points {
+			slot.seconds = p.seconds
+			if y, _ := lookUp(p.metrics, s.target.Metric); sign*y <= sign**s.target.Threshold {
+				break
+			}
+		}
+	}
 }
 
 // lead orders what holds before what does not.
@@ -128,8 +155,8 @@ func (l *line) describe(names map[string]bool) {
 		if i > 0 && s.candidate != l.slots[i-1].candidate {
 			number++
 		}
-		if s.outcome == accepted && plot.Finite(s.seconds()) {
-			l.times = append(l.times, s.seconds())
+		if s.outcome == accepted && plot.Finite(s.seconds) {
+			l.times = append(l.times, s.seconds)
 		}
 		for _, p := range s.points {
 			for _, metric := range p.metrics {

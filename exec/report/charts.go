@@ -140,10 +140,11 @@ func (d *drawing) metricLabel(metric string) string {
 }
 
 func (d *drawing) timeAxis() plot.Axis {
+	axis := abscissa{clock: d.clock}.axis()
 	if d.targeted() {
-		return plot.Axis{Label: "wall time to the target", Unit: plot.Seconds, Log: true}
+		axis.Label += " to the target"
 	}
-	return plot.Axis{Label: "wall time", Unit: plot.Seconds, Log: true}
+	return axis
 }
 
 func (l *line) series(form plot.Form, points ...plot.Point) plot.Series {

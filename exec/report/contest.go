@@ -80,7 +80,7 @@ func (s *section) hold(metric string, g goal) *contest {
 
 func (c *contest) score(s *slot) (float64, bool) {
 	if c.metric == "" {
-		return math.Log(max(s.seconds(), 1e-9)), s.TimeNS != nil
+		return math.Log(max(s.seconds, 1e-9)), !math.IsNaN(s.seconds)
 	}
 	x, found := lookUp(s.Metrics, c.metric)
 	return c.goal.sign * x, found

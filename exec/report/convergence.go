@@ -115,7 +115,8 @@ func (d *drawing) convergence() (figures []figure) {
 	shown := first(abscissas, max(d.limits.metrics, 2))
 	for i, y := range ordinates {
 		for j, x := range shown {
-			f := figure{kind: "convergence", title: y.axis.Label + " against " + x.axis().Label, folded: i > 0 && (i != companion || j > 0),
+			f := figure{kind: "convergence", title: y.axis.Label + " against " + x.axis().Label,
+				folded:  i > 0 && (i != companion || j > 0) || j > 0 && shown[j-1].control != "",
 				caption: thinned(len(shown), len(abscissas), "clocks and controls", theFirst)}
 			figures = append(figures, d.curves(f, x, y)...)
 		}
@@ -155,7 +156,7 @@ func (d *drawing) curves(f figure, x abscissa, y ordinate) []figure {
 		f.caption += "A cross ends a method that failed or missed the target at least once. "
 	}
 	if len(absent) > 0 {
-		f.caption += "With no such points in some panel: " + listed(absent) + ". "
+		f.caption += "Left out where they have no such points: " + listed(absent) + ". "
 	}
 	f.caption += notFinite(lost) + thinned(len(shown), len(d.comparisons.all), "configurations", atEvenSteps) +
 		thinned(d.limits.points, longest, "points of a curve", "more closely at its start")

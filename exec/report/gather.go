@@ -91,6 +91,10 @@ func (s *slot) observe(row *record.Row) {
 		}
 	}
 	s.TimeNS, s.Verdict, s.Metrics = row.WallTimeNS, value(row.Verdict), nil
+	s.seconds, s.reached = seconds(row.WallTimeNS), s.Verdict == record.Reached
+	if s.Profile {
+		s.reached = value(row.StopReason) == record.StopTarget
+	}
 	if s.Verdict != record.Invalid {
 		s.Metrics = summary.Scalars(row.Metrics)
 	}

@@ -29,12 +29,17 @@ func (s *section) findGoals(options Options) {
 		case slices.Contains(options.Maximize, metric):
 			s.goals[metric] = goal{-1, "--maximize"}
 		case !s.follows(metric):
-		case value(s.target.Direction) == "at_least":
-			s.goals[metric] = goal{-1, "the observation policy"}
-		case s.trend(metric) >= 0: // at_most is also what a policy says by saying nothing
-			s.goals[metric] = goal{1, "the observation policy"}
+		case policySign(s.target) < 0 || s.trend(metric) >= 0: // at_most is also what a policy says by saying nothing
+			s.goals[metric] = goal{policySign(s.target), "the observation policy"}
 		}
 	}
+}
+
+func policySign(target *record.Target) float64 {
+	if value(target.Direction) == "at_least" {
+		return -1
+	}
+	return 1
 }
 
 // trend is 1 where nine in ten of the trajectories that move end lower than they began, -1 where higher, and else 0.
@@ -63,11 +68,11 @@ func (s *section) trend(metric string) float64 {
 
 // targeted reports whether the accepted results met a standard, so that the faster is the better.
 func (s *section) targeted() bool {
-	if s.profile {
-		return s.target != nil && s.target.Threshold != nil
+	if s.target != nil && s.target.Threshold != nil {
+		return true
 	}
 	for l := range s.lines {
-		if slices.ContainsFunc(l.slots, func(s *slot) bool { return s.Verdict == record.Reached || s.outcome == missed }) {
+		if slices.ContainsFunc(l.slots, func(s *slot) bool { return s.reached || s.outcome == missed }) {
 			return true
 		}
 	}

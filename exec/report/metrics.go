@@ -87,7 +87,7 @@ func (l *line) tradeOff(metric string) (series plot.Series, has bool) {
 	var cloud [][2]float64
 	for _, s := range l.slots {
 		if y, found := lookUp(s.Metrics, metric); found {
-			times, cloud = append(times, s.seconds()), append(cloud, [2]float64{s.seconds(), y})
+			times, cloud = append(times, s.seconds), append(cloud, [2]float64{s.seconds, y})
 		}
 	}
 	series = l.series(plot.Scatter, plot.Point{X: quartiles(times), Y: l.mean(metric)})

@@ -20,6 +20,7 @@ type section struct {
 	replicates  []string
 	target      *record.Target
 	profile     bool
+	clock       string             // the instrumented scope that times are read from, if not the wall clock
 	cases       bool               // there are several
 	summary     summary.Experiment // for its failures, exclusions and warnings
 	provenance  provenance
@@ -96,8 +97,11 @@ type slot struct {
 	code      string
 	outcome   outcome
 	retried   bool
-	points    []point
-	origin    *origin
+	// reached says that it met a target, and seconds is how long it took, or NaN.
+	reached bool
+	seconds float64
+	points  []point
+	origin  *origin
 }
 
 // A block is what the slots that ran next to each other share, within a comparison.
@@ -106,9 +110,6 @@ type block struct {
 	seed, repetition int
 	content          string // of the dataset, which two imported archives need not share
 }
-
-// seconds is the wall time of the run that gave the slot's last result, or NaN.
-func (s *slot) seconds() float64 { return seconds(s.TimeNS) }
 
 func seconds(nanoseconds *int64) float64 {
 	if nanoseconds == nil {

@@ -162,7 +162,7 @@ func (p *page) scoreboard(s *section) {
 	})
 	note := thinned(len(methods), len(s.ranked), "methods", theFirst)
 	if len(contests) > 0 {
-		note += "A method can win only where all its slots were accepted. It wins clearly where the 95% interval of every such rival lies behind it."
+		note += s.timeNote() + "A method can win only where all its slots were accepted. It wins clearly where the 95% interval of every such rival lies behind it."
 	}
 	p.note(note)
 }

@@ -117,6 +117,21 @@ func TestClocksNeverShareAPanel(t *testing.T) {
 	}
 }
 
+func TestABufferedProfileIsTimedToTheTarget(t *testing.T) {
+	traced := func(method string, wall float64, losses ...float64) []*record.Row {
+		rows := run{method: method}.trajectory(&record.Target{Metric: "loss", Threshold: new(1.0)}, losses...)
+		for i, row := range rows {
+			row.WallTimeNS, row.InstrumentedScope, row.InstrumentedTimeNS = new(int64(wall*1e6)), new("loop"), new(int64(1e6*(i+1)))
+		}
+		return rows
+	}
+	early := traced("early", 90, 3, 1, 0.5, 0.4, 0.3)
+	says(t, render(t, Options{}, early, traced("late", 5, 4, 3, 2, 1)), "early was fastest", "★ 2.00 ms", "instrumented time (loop) to the target")
+	// Beside a fresh sequence, only the wall clock is common to both.
+	fresh := run{method: "fresh", ms: 4}.trajectory(early[0].Target, 3, 1)
+	says(t, render(t, Options{}, early, fresh), "★ 8.00 ms", "90.0 ms", "may go past the target")
+}
+
 func TestADirectionIsNeverGuessedInSilence(t *testing.T) {
 	low, high := run{method: "low", scope: untimed, metrics: `"error":1`}.repeated(0), run{method: "high", scope: untimed, metrics: `"error":2`}.repeated(0)
 	says(t, render(t, Options{}, low, high), "no winner is named", "highest for high, and lowest for low", "!★")
@@ -136,7 +151,7 @@ func TestADirectionIsNeverGuessedInSilence(t *testing.T) {
 func TestAwkwardNumbers(t *testing.T) {
 	page := render(t, Options{}, run{method: "a", ms: 1}.trajectory(nil, 100, math.NaN(), 1, math.Inf(1), 1e-3, 0))
 	says(t, page, "Not drawn, being NaN or infinite: 2 values")
-	if svg := regexp.MustCompile(`aria-label="loss against wall time".*?</svg>`).FindString(page); !strings.Contains(svg, ">0</text>") || !strings.Contains(svg, ">10</text>") {
+	if svg := regexp.MustCompile(`aria-label="loss against wall time".*?</svg>`).FindString(page); !strings.Contains(svg, ">0</text>") || !strings.Contains(svg, ">−3</tspan>") {
 		t.Errorf("zero has no place on the log axis of %s", svg)
 	}
 	awkward := []float64{0, -1, 1, 1 + 1e-15, 5e-324, 1e-300, 1e300, math.MaxFloat64, -math.MaxFloat64, math.NaN(), math.Inf(1), math.Inf(-1)}

@@ -37,9 +37,9 @@ func shapes() map[string]func() []*record.Row {
 }
 
 func TestAHundredThousandRowsFitInTenMegabytes(t *testing.T) {
-	for name, shape := range shapes() {
+	for _, name := range []string{"configurations", "experiments"} { // these must be thinned to fit
 		t.Run(name, func(t *testing.T) {
-			report, err := New(t.Context(), each(shape()), Options{})
+			report, err := New(t.Context(), each(shapes()[name]()), Options{})
 			check(t, err)
 			if report.Rows != 100_000 || len(report.HTML) >= 10_000_000 || report.Figures == 0 || !strings.HasSuffix(report.HTML, "</html>\n") {
 				t.Errorf("%d rows gave %d bytes with %d figures", report.Rows, len(report.HTML), report.Figures)

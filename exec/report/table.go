@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"math"
+	"strconv"
 
 	"metewand/exec/report/markup"
 	"metewand/rules/spell"
@@ -107,7 +108,7 @@ func sortKey(x float64) string {
 	case math.IsInf(x, -1):
 		return "-1e999"
 	}
-	return spell.Number(x, 9)
+	return strconv.FormatFloat(x, 'g', 8, 64)
 }
 
 func (p *page) table(s *section) {

@@ -21,9 +21,7 @@ func (d *drawing) times() []figure {
 	if all := d.outcomes(); all[missed] > 0 {
 		f.caption += "A cross is a run that missed the target, and counts in no figure. "
 	}
-	if d.profile {
-		f.caption += "For a fresh sequence the time is that of the one run that met the target. For a buffered profile it is that of the whole run, with its snapshots. "
-	}
+	f.caption += d.timeNote()
 	columns := []plot.Axis{d.timeAxis()}
 	if len(d.methods.all) > 1 {
 		columns = append(columns, plot.Axis{Label: "ratio to the fastest", Unit: plot.Ratio, Log: true})
@@ -34,7 +32,7 @@ func (d *drawing) times() []figure {
 		var misses []float64
 		for _, s := range l.slots {
 			if s.outcome == missed {
-				misses = append(misses, s.seconds())
+				misses = append(misses, s.seconds)
 			}
 		}
 		slices.Sort(misses)
@@ -49,6 +47,23 @@ func (d *drawing) times() []figure {
 		timings := plot.Cell{Estimate: times, Text: spellTime(times.Mid), Dots: evenly(l.times, d.limits.dots), Crosses: evenly(misses, d.limits.dots)}
 		return []plot.Cell{timings, ratio}[:len(columns)]
 	})
+}
+
+// timeNote says what the time of a trajectory is.
+func (s *section) timeNote() string {
+	if !s.profile || !s.raced() {
+		return ""
+	}
+	if s.clock != "" {
+		return "A trajectory's time is read from its instrumented clock, at the first snapshot that met the target. "
+	}
+	for l := range s.lines {
+		if slices.ContainsFunc(l.slots, func(s *slot) bool { return len(s.points) > 0 && s.points[0].clock != "" }) {
+			return "A fresh sequence's time is that of the one run that met the target. A buffered profile's is that of its whole run, " +
+				"which includes the snapshots and may go past the target. "
+		}
+	}
+	return "A trajectory's time is that of the one run that met the target. "
 }
 
 // performanceProfile shows on what share of the instances each method was within a factor of the fastest.
@@ -101,7 +116,7 @@ func (d *drawing) performanceRatios() (ratios map[*method][]float64, instances i
 				}
 				time := math.NaN()
 				if s.outcome == accepted {
-					time = max(s.seconds(), 1e-9)
+					time = max(s.seconds, 1e-9)
 				}
 				times[s.block.draw][l.method] = append(times[s.block.draw][l.method], time)
 			}

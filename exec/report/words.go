@@ -22,7 +22,7 @@ func spellNumber(x float64, digits int) string {
 	if math.IsInf(x, 0) {
 		return strings.NewReplacer("+Inf", "∞", "-Inf", "−∞").Replace(fmt.Sprint(x))
 	}
-	return strings.ReplaceAll(spell.Number(x+0, digits), "-", "−")
+	return strings.ReplaceAll(spell.Number(x, digits), "-", "−")
 }
 
 func spellFactor(x float64) string {
@@ -86,4 +86,10 @@ func notFinite(count int) string {
 	return "Not drawn, being NaN or infinite: " + spell.Count(count, "value") + ". "
 }
 
-func listed(names []string) string { return spell.Listed(names, 6) }
+func listed(names []string) string {
+	const most = 6
+	if last := len(names) - 1; last > 0 && last < most {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return spell.Listed(names, most)
+}

@@ -86,7 +86,12 @@ func Number(value float64, digits int) string {
 	if size := math.Abs(value); size < 1e7 && (value == math.Trunc(value) || digits > 0 && size >= math.Pow10(digits)) {
 		return strconv.FormatFloat(value, 'f', 0, 64)
 	}
-	return strings.NewReplacer("e-0", "e-", "e+0", "e", "e+", "e").Replace(strconv.FormatFloat(value, 'g', digits, 64))
+	text := strconv.FormatFloat(value, 'g', digits, 64)
+	if mantissa, exponent, found := strings.Cut(text, "e"); found {
+		power, _ := strconv.Atoi(exponent) // it has just been spelled
+		return mantissa + "e" + strconv.Itoa(power)
+	}
+	return text
 }
 
 // Listed joins the first few names and counts the rest.
