@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"metewand/exec/report/plot"
 )
@@ -25,6 +26,13 @@ func part(title string, number, count int) string {
 	return fmt.Sprintf("%s (%d of %d)", title, number+1, count)
 }
 
+func span(from, to string, parts int) string {
+	if parts == 1 {
+		return ""
+	}
+	return strings.Join(include(nil, from, to), " … ")
+}
+
 // charts lays panels out in figures like f, of which all but the first are folded.
 func (d *drawing) charts(f figure, x, y plot.Axis, panels []plot.Panel) (figures []figure) {
 	panels = slices.DeleteFunc(panels, func(p plot.Panel) bool { return len(p.Series) == 0 })
@@ -44,7 +52,7 @@ func (d *drawing) charts(f figure, x, y plot.Axis, panels []plot.Panel) (figures
 	for i, page := range pages {
 		title := part(f.title, i, len(pages))
 		chart := plot.Chart{Heading: d.heading(title), X: x, Y: y, Panels: page, Others: "other methods"}
-		figures = append(figures, figure{f.kind, title, f.caption, chart.SVG(), f.folded || i > 0})
+		figures = append(figures, figure{f.kind, title, f.caption, span(page[0].Title, page[len(page)-1].Title, len(pages)), chart.SVG(), f.folded || i > 0})
 	}
 	return figures
 }
@@ -115,7 +123,8 @@ func (d *drawing) strips(f figure, columns []plot.Axis, order func([]*line) []*l
 			}
 			strips.Groups = append(strips.Groups, group)
 		}
-		figures = append(figures, figure{f.kind, title, f.caption + notFinite(lost), strips.SVG(), f.folded || len(figures) > 0})
+		contents := span(page[0].title, page[len(page)-1].title, count)
+		figures = append(figures, figure{f.kind, title, f.caption + notFinite(lost), contents, strips.SVG(), f.folded || len(figures) > 0})
 	}
 	return figures
 }

@@ -52,9 +52,12 @@ func (s *section) judge(options Options) {
 	s.ranked = slices.Clone(s.methods.all)
 	if len(s.contests) > 0 {
 		records := s.contests[0].records
+		// A mean ratio over few configurations says little, but one miss in a hundred should not outweigh it.
+		coverage := func(t *tally) float64 { return math.Round(4 * float64(t.complete) / float64(len(s.comparisons.all))) }
 		slices.SortStableFunc(s.ranked, func(m, n *method) int {
 			a, b := records[m], records[n]
-			return cmp.Or(b.wins-a.wins, b.complete-a.complete, cmp.Compare(a.logRatio.mean(), b.logRatio.mean()), b.level-a.level)
+			return cmp.Or(b.wins-a.wins, cmp.Compare(coverage(b), coverage(a)), lead(a.complete > 0, b.complete > 0),
+				cmp.Compare(a.logRatio.mean(), b.logRatio.mean()), b.level-a.level)
 		})
 	}
 }

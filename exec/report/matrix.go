@@ -146,7 +146,7 @@ func (p *page) leadersRow(_ *section, c *comparison, m matrix) {
 			continue
 		}
 		class, text := m.cell(sorted[i], sorted)
-		p.Printf(`<td class="%s">%s %s %s`, class, sorted[i].badge(), text, sorted[i].outcomes.troubleChips())
+		p.Printf(`<td class="%s">%s <span class="value">%s</span> %s`, class, sorted[i].badge(), text, sorted[i].outcomes.troubleChips())
 	}
 	var troubled []string
 	for _, l := range c.lines.all {

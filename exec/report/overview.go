@@ -69,10 +69,20 @@ func (s *section) headline() string {
 		case len(leaders) == 0:
 			sentences = append(sentences, "No method was "+c.superlative()+" with all its slots accepted.")
 		case len(s.comparisons.all) == 1:
-			sentences = append(sentences, fmt.Sprintf("%s %s %s%s.", listed(leaders), verb, c.superlative(), c.doubt()))
+			sentences = append(sentences, fmt.Sprintf("%s %s %s%s.", listed(leaders), verb, c.superlative(), c.doubt(", though not clearly")))
 		default:
-			sentences = append(sentences, fmt.Sprintf("%s %s %s on %s of %s%s.", listed(leaders), verb, c.superlative(), spell.Comma(most), configurations, c.doubt()))
+			sentences = append(sentences, fmt.Sprintf("%s %s %s on %s of %s%s.",
+				listed(leaders), verb, c.superlative(), spell.Comma(most), configurations, c.doubt(", though no single win is clear")))
 		}
+	}
+	faulty := 0
+	for _, m := range s.methods.all {
+		if m.outcomes.faulty() {
+			faulty++
+		}
+	}
+	if faulty > 0 {
+		sentences = append(sentences, spell.Count(faulty, "method")+" failed or missed at least once.")
 	}
 	return strings.Join(sentences, " ")
 }
@@ -91,13 +101,13 @@ func (s *section) extremes() string {
 }
 
 // doubt qualifies a headline where no win at all is clear.
-func (c *contest) doubt() string {
+func (c *contest) doubt(words string) string {
 	for _, record := range c.records {
 		if record.clearWins > 0 {
 			return ""
 		}
 	}
-	return ", though not clearly"
+	return words
 }
 
 func (p *page) overview(s *section) {

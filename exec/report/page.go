@@ -126,7 +126,9 @@ type drawing struct {
 
 type figure struct {
 	kind, title, caption string
-	svg                  markup.Trusted
+	// contents tells apart the parts of a long figure.
+	contents string
+	svg      markup.Trusted
 	// folded figures are a click away.
 	folded bool
 }
@@ -141,14 +143,23 @@ func (p *page) topic(title string, figures []figure) {
 	}
 	p.Printf(`<h3>%s</h3>`, title)
 	slices.SortStableFunc(figures, func(a, b figure) int { return lead(!a.folded, !b.folded) })
-	for _, f := range figures {
+	// A long list of folded figures is itself folded.
+	fold := slices.IndexFunc(figures, func(f figure) bool { return f.folded })
+	long := fold >= 0 && len(figures)-fold > 5
+	for i, f := range figures {
 		p.figures++
+		if long && i == fold {
+			p.Printf(`<details><summary>%s</summary>`, spell.Count(len(figures)-fold, "more figure"))
+		}
 		if f.folded {
-			p.Printf(`<details><summary>%s</summary>`, f.title)
+			p.Printf(`<details><summary>%s <small>%s</small></summary>`, f.title, f.contents)
 		}
 		p.Printf("<figure data-kind=\"%s\"><div class=\"scroll\">%s</div><figcaption>%s</figcaption></figure>\n", f.kind, f.svg, strings.TrimSpace(f.caption))
 		if f.folded {
 			p.Printf(`</details>`)
 		}
+	}
+	if long {
+		p.Printf(`</details>`)
 	}
 }

@@ -94,7 +94,7 @@ type limits struct {
 
 func fullDetail(sections int) limits {
 	return limits{
-		sections: sections, illustrated: sections, panels: 36, strips: 1200, dots: 100_000, points: 150, metrics: 8, listed: 1000, tableCells: 1_000_000,
+		sections: sections, illustrated: sections, panels: 36, strips: 1200, dots: 100_000, points: 150, metrics: 8, listed: 1000, tableCells: 450_000,
 	}
 }
 
@@ -102,7 +102,7 @@ func fullDetail(sections int) limits {
 func (l limits) reduced() limits {
 	less := limits{
 		sections: l.sections, illustrated: l.illustrated, panels: max(l.panels/2, 4), strips: max(l.strips/3, 60), dots: max(l.dots/12, 60),
-		points: max(l.points*2/3, 45), metrics: max(l.metrics/2, 1), listed: max(l.listed/3, 40), tableCells: max(l.tableCells/2, 125_000),
+		points: max(l.points*2/3, 45), metrics: max(l.metrics/2, 1), listed: max(l.listed/3, 40), tableCells: max(l.tableCells/2, 40_000),
 	}
 	switch {
 	case less != l:

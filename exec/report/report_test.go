@@ -49,7 +49,7 @@ func TestAMethodThatFailsCannotWin(t *testing.T) {
 		run{method: "wrong", failure: record.InvalidResult, message: "not finite", metrics: `"loss":777`}.repeated(1, 1, 1),
 		run{method: "broken", failure: record.WorkerError, message: "ValueError: no", unmeasured: true}.repeated(0, 0, 0),
 		run{method: "picky", excluded: true, message: "needs sparse data"}.repeated(0))
-	says(t, page, "steady was fastest.", "5 accepted 1 missed 3 invalid 3 failed 3 excluded", "hasty not_reached 1 slot gap 0.5",
+	says(t, page, "steady was fastest. 3 methods failed or missed at least once.", "5 accepted 1 missed 3 invalid 3 failed 3 excluded", "hasty not_reached 1 slot gap 0.5",
 		"broken worker_error 3 slots ValueError: no", "picky excluded: unsupported 1 candidate needs sparse data", "!777", "!private-host", "numpy 2.1", "2026-01-02 03:04 UTC")
 	if count := strings.Count(page, "<section"); count != 1 {
 		t.Errorf("what never ran made %d sections", count)

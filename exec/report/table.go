@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 
 	"metewand/exec/report/markup"
@@ -23,6 +24,7 @@ type column struct {
 	key   func(*line) float64
 }
 
+// columns leaves out those that would be empty.
 func (s *section) columns() []column {
 	columns := []column{
 		{title: "Configuration", text: func(c *comparison, _ *line) string { return c.title }},
@@ -32,9 +34,7 @@ func (s *section) columns() []column {
 		columns = append(columns, column{title, func(_ *comparison, l *line) string { return spell(key(l)) }, key})
 	}
 	numeric("Accepted", func(l *line) float64 { return float64(l.outcomes[accepted]) }, func(n float64) string { return spell.Comma(int(n)) })
-	if s.outcomes().trouble() != "" {
-		columns = append(columns, column{title: "Not accepted", text: func(_ *comparison, l *line) string { return l.outcomes.trouble() }})
-	}
+	columns = append(columns, column{title: "Not accepted", text: func(_ *comparison, l *line) string { return l.outcomes.trouble() }})
 	if race := s.race(); race != nil {
 		ratio := func(l *line) float64 {
 			if standing, stands := race.standings[l]; stands {
@@ -43,19 +43,28 @@ func (s *section) columns() []column {
 			return math.NaN()
 		}
 		numeric("Median", func(l *line) float64 { return quartiles(l.times).Mid }, spellTime)
-		numeric("IQR", func(l *line) float64 {
-			if len(l.times) < 2 {
-				return math.NaN()
-			}
-			return quartiles(l.times).High - quartiles(l.times).Low
-		}, spellTime)
-		numeric("Ratio", ratio, spellRatio)
-		columns = append(columns, column{"95% interval", func(_ *comparison, l *line) string { return spellInterval(race.standings[l].gap) }, ratio})
+		numeric("IQR", (*line).interquartileRange, spellTime)
+		if len(s.methods.all) > 1 {
+			numeric("Ratio", ratio, spellRatio)
+			columns = append(columns, column{"95% interval", func(_ *comparison, l *line) string { return spellInterval(race.standings[l].gap) }, ratio})
+		}
 	}
 	for _, metric := range first(s.metrics, mostMetricColumns) {
 		columns = append(columns, column{metric, func(_ *comparison, l *line) string { return l.spellMean(metric) }, func(l *line) float64 { return l.mean(metric).Mid }})
 	}
-	return columns
+	return slices.DeleteFunc(columns, func(column column) bool {
+		return !slices.ContainsFunc(s.comparisons.all, func(c *comparison) bool {
+			return slices.ContainsFunc(c.lines.all, func(l *line) bool { return column.text(c, l) != "" })
+		})
+	})
+}
+
+func (l *line) interquartileRange() float64 {
+	if len(l.times) < 2 {
+		return math.NaN()
+	}
+	spread := quartiles(l.times)
+	return spread.High - spread.Low
 }
 
 func (s *section) tableCells() (cells int) {

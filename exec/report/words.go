@@ -41,7 +41,7 @@ func spellRatio(x float64) string {
 
 // spellInterval spells the ends of a ratio's interval, if it has one.
 func spellInterval(r plot.Range) string {
-	if !plot.Finite(r.Low, r.High) || r.Low == r.High {
+	if !plot.Finite(r.Low, r.High) || spellFactor(r.Low) == spellFactor(r.High) {
 		return ""
 	}
 	return spellFactor(r.Low) + "–" + spellFactor(r.High)
