@@ -25,7 +25,7 @@ environments: {local: {kind: local, python: %q}}
 datasets:
   normal: {function: "work.py:generate", parameters: {draw: {type: integer, range: {start: 0, count: 10}}}}
 problems:
-  ridge: {result: {beta: array, method: integer}, metrics: {error: number}, evaluator: {function: "work.py:evaluate"}}
+  ridge: {result: {beta: array, method: integer}, metrics: {error: number}, instrumented-scopes: {loop: all}, evaluator: {function: "work.py:evaluate"}}
 implementations:
   lu: {function: "work.py:lu", parameters: {variant: {type: integer, grid: [1, 2, 3, 4, 5]}}}
 execution-policies: {chosen: %s}

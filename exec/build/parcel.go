@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 
 	"metewand/cache"
 	"metewand/cache/remote"
@@ -22,6 +23,10 @@ type Parcel struct {
 const (
 	actionItem    = 'a'
 	footprintItem = 'f'
+	// A pointerItem names a file that holds an action, such as one with thousands of snapshots.
+	pointerItem = 'p'
+	// largestItem is well within what a remote takes as one record.
+	largestItem = 4 << 20
 )
 
 // send writes a parcel of actions whose artifacts are in the evidence.
@@ -29,8 +34,11 @@ func (b *builder) send(ctx context.Context, to Parcel, actions []*record.Action)
 	batch := remote.Batch{Recipe: to.Key}
 	cited := map[graph.Digest]bool{{}: true}
 	for _, action := range actions {
-		batch.Items = append(batch.Items, remote.Item{ID: action.ID.Digest, Data: record.AppendAction([]byte{actionItem}, action)})
-		batch.Files = append(batch.Files, action.Artifacts()...)
+		data, err := b.actionItem(ctx, to, action)
+		if err != nil {
+			return err
+		}
+		batch.Items, batch.Files = append(batch.Items, remote.Item{ID: action.ID.Digest, Data: data}), append(batch.Files, action.Artifacts()...)
 		if cited[action.Footprint] {
 			continue
 		}
@@ -45,34 +53,59 @@ func (b *builder) send(ctx context.Context, to Parcel, actions []*record.Action)
 	return reliably(to.Post, to.Post.Publish(ctx, b.evidence.Artifacts(), batch))
 }
 
+func (b *builder) actionItem(ctx context.Context, to Parcel, action *record.Action) ([]byte, error) {
+	item := record.AppendAction([]byte{actionItem}, action)
+	if len(item) <= largestItem {
+		return item, nil
+	}
+	file, err := b.newFile("action", item[1:])
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.Marshal(file)
+	return append([]byte{pointerItem}, text...), firstError(err, to.Post.Publish(ctx, b.cache.Blobs(), remote.Batch{Files: []graph.File{file}}))
+}
+
 // receive puts a parcel in the cache, and tells visit of each action and whether it was new there.
 // What is damaged is left out, and so runs again.
 func (b *builder) receive(ctx context.Context, from Parcel, visit func(action *record.Action, novel bool)) error {
 	defer b.finder.forget()
-	var files []graph.File
+	var artifacts, pointers []graph.File
+	take := func(encoded []byte) {
+		if action, err := record.DecodeAction(encoded); err == nil {
+			visit(action, !b.finder.inCacheAlready(action))
+			artifacts = append(artifacts, action.Artifacts()...)
+			b.cache.Put(cache.Entry{Recipe: action.Recipe, Key: action.Key, ID: action.ID.Digest, Data: encoded})
+		}
+	}
 	err := from.Post.Fetch(ctx, []graph.Key{from.Key}, func(_ graph.Key, items []remote.Item) error {
-		var entries []cache.Entry
 		for _, item := range items {
 			var footprint record.Footprint
+			var file graph.File
 			switch {
 			case len(item.Data) == 0:
+			case item.Data[0] == actionItem:
+				take(item.Data[1:])
+			case item.Data[0] == pointerItem && json.Unmarshal(item.Data[1:], &file) == nil:
+				pointers = append(pointers, file)
 			case item.Data[0] == footprintItem && json.Unmarshal(item.Data[1:], &footprint) == nil:
 				if err := b.finder.rememberFootprint(b.finder.learn(footprint)); err != nil {
 					return err
 				}
-			case item.Data[0] == actionItem:
-				if action, err := record.DecodeAction(item.Data[1:]); err == nil {
-					visit(action, !b.finder.inCacheAlready(action))
-					files = append(files, action.Artifacts()...)
-					entries = append(entries, cache.Entry{Recipe: action.Recipe, Key: action.Key, ID: action.ID.Digest, Data: item.Data[1:]})
-				}
 			}
 		}
-		b.cache.Put(entries...)
 		return nil
 	})
 	if err == nil {
-		_, err = from.Post.FetchFiles(ctx, b.cache.Blobs(), files...)
+		_, err = from.Post.FetchFiles(ctx, b.cache.Blobs(), pointers...)
+	}
+	for _, file := range pointers {
+		if encoded, err := fs.ReadFile(b.cache.Blobs().FS(graph.Tree{file}), file.Path); err == nil {
+			take(encoded)
+		}
+	}
+	if err == nil {
+		_, err = from.Post.FetchFiles(ctx, b.cache.Blobs(), artifacts...)
 	}
 	return reliably(from.Post, err)
 }
