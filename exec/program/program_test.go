@@ -194,7 +194,7 @@ func TestCompiledProgram(t *testing.T) {
 		return slices.Sorted(slices.Values(names))
 	}
 	before := b.resolve()
-	if got := names(before.Compile.Parts); !slices.Equal(got, []string{"code main.c", "code table.txt", "command", "tool cc"}) {
+	if got := names(before.Compile.Parts); !slices.Equal(got, []string{"code main.c", "code table.txt", "command", "outputs", "tool cc"}) {
 		t.Errorf("the compile step is keyed on %q", got)
 	}
 	if got := names(before.Parts); !slices.Equal(got, []string{"code table.txt", "command"}) {
