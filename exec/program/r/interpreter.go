@@ -95,6 +95,9 @@ func (in *Interpreter) Mounts() (mounts []string) {
 		return nil
 	}
 	paths := slices.Concat([]string{in.launcher, in.Home}, in.Folders, in.Libraries, in.libraryFolders())
+	if prefix := filepath.Dir(filepath.Dir(in.Home)); in.project.IsEnvironment(prefix) {
+		paths = append(paths, prefix) // conda's R starts through the sed beside it.
+	}
 	for _, library := range in.Libraries {
 		for _, name := range in.project.Names(library) {
 			// renv links each package to its cache.

@@ -58,7 +58,7 @@ func (in *Interpreter) unpack() (string, error) {
 // A worker reads no start-up file, since none is keyed, but gets the libraries that they lead to.
 func (in *Interpreter) Worker(ctx context.Context) (argv []string, sdkFolder string, err error) {
 	if in.environment.Enter == nil && in.locate(in.project.View, "jsonlite") == "" {
-		return nil, "", fmt.Errorf("R workers need the package jsonlite, which %s does not find in %s: run install.packages(\"jsonlite\")",
+		return nil, "", fmt.Errorf("a worker in R needs the package jsonlite, which %s does not find in %s: run install.packages(\"jsonlite\")",
 			in.launcher, strings.Join(in.Libraries, ", "))
 	}
 	if sdkFolder, err = in.sdkFolder(); err != nil {
@@ -105,7 +105,7 @@ func (in *Interpreter) ask(ctx context.Context, script string, subject []byte, a
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }() // What is left goes with the rest of the scratch folder.
 	if err := os.WriteFile(filepath.Join(folder, "subject"), subject, 0o644); err != nil {
 		return err
 	}

@@ -17,7 +17,11 @@ code <- new.env(parent = .BaseNamespaceEnv)
 for (file in list.files(file.path(sdk, c("R", "inst/worker")), full.names = TRUE)) {
   if (basename(file) != "main.R") sys.source(file, code, keep.source = FALSE)
 }
-for (name in timed) code[[name]] <- compiler::cmpfun(code[[name]], list(optimize = 3L, suppressAll = TRUE))
+options <- list(optimize = 3L, suppressAll = TRUE)
+for (name in names(Filter(is.function, as.list(code)))) {
+  f <- code[[name]]
+  code[[name]] <- if (name %in% timed) compiler::cmpfun(f, options) else code$never_compiled(f)
+}
 
 for (folder in c("R", "Meta")) dir.create(file.path(target, folder), recursive = TRUE)
 invisible(file.copy(file.path(sdk, c("DESCRIPTION", "NAMESPACE")), target))

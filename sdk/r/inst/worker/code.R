@@ -146,6 +146,6 @@ compile_ahead <- function(callbacks) {
 }
 
 compiled <- function(f) {
-  if (typeof(f) != "closure" || typeof(.Internal(bodyCode(f))) == "bytecode") return(f)
+  if (typeof(f) != "closure" || is_compiled(f)) return(f)
   tryCatch(compiler::cmpfun(f, list(suppressAll = TRUE)), error = function(e) f)
 }

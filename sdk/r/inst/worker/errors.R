@@ -1,21 +1,8 @@
-# Runs the user's code, and turns an error into a frame that shows their calls and not ours.
+# Turns an error into a frame that shows the user's calls and not ours.
 
 # In characters. JSON may spend six bytes on each, and the frame must hold both.
 max_message <- 4096L
 max_calls <- 60L
-
-# JIT compiling is on for the user's code, as in any R session, and off for ours.
-user_code <- function(code) {
-  .Internal(enableJIT(worker$jit))
-  on.exit(worker$jit <- .Internal(enableJIT(0L)))
-  code
-}
-
-our_code <- function(code) {
-  level <- .Internal(enableJIT(0L))
-  on.exit(.Internal(enableJIT(level)))
-  code
-}
 
 attempt <- function(code) {
   stack <- NULL

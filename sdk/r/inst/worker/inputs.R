@@ -40,5 +40,7 @@ deep_copy <- function(value) {
   if (isS4(value)) return(unserialize(serialize(value, NULL, xdr = FALSE)))
   copy <- if (is.list(value)) lapply(unclass(value), deep_copy) else c(unclass(value), use.names = FALSE)
   if (!is.null(attributes(value))) attributes(copy) <- lapply(attributes(value), c)
+  # Otherwise they would count as given, and show in as.matrix().
+  if (is.data.frame(value)) attr(copy, "row.names") <- .set_row_names(nrow(value))
   copy
 }

@@ -2,7 +2,7 @@
 
 local({
   libraries <- commandArgs(trailingOnly = TRUE)
-  # JIT compiling is for the user's code. The SDK's would be compiled again in every fork.
+  # See jit.R.
   jit <- compiler::enableJIT(0L)
   .libPaths(gsub("([][*?\\\\])", "\\\\\\1", libraries), include.site = FALSE) # It takes wildcards.
   Sys.setenv(R_LIBS = paste(libraries, collapse = ":"))

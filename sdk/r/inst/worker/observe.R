@@ -25,7 +25,7 @@ observe <- function() {
 
 replace_base <- function(name, replacement) {
   unlockBinding(name, baseenv())
-  assign(name, replacement, baseenv())
+  assign(name, if (is_compiled(replacement)) replacement else never_compiled(replacement), baseenv())
   lockBinding(name, baseenv())
 }
 
@@ -33,12 +33,8 @@ replace_base <- function(name, replacement) {
 watch_base <- function(name, call) {
   original <- watched <- get(name, baseenv())
   call[[1L]] <- get(as.character(call[[1L]]))
-  # The compiler leaves alone a function that names the browser. Compiling these would be on the clock.
-  body(watched) <- bquote({
-    if (FALSE) browser()
-    .(call)
-    .(body(original))
-  })
+  # In the function's own frame, so that it sees its arguments and its caller as before.
+  body(watched) <- as.call(list(our_code, call("{", call, body(original))))
   replace_base(name, watched)
   invisible(original)
 }
