@@ -12,8 +12,8 @@ import (
 	"metewand/exec/worker/cgroup"
 	"metewand/exec/worker/home"
 	"metewand/exec/worker/machine"
-	"metewand/exec/worker/sandbox"
 	"metewand/exec/worker/proc"
+	"metewand/exec/worker/sandbox"
 	"metewand/rules/manifest"
 	"metewand/sdk/protocol"
 )
