@@ -14,6 +14,9 @@ type abscissa struct {
 	clock   string
 }
 
+// traceIndex stands in for the control of a buffered profile.
+const traceIndex = "trace index"
+
 func (a abscissa) of(p *point) (float64, bool) {
 	if a.control != "" {
 		return lookUp(p.controls, a.control)
@@ -151,6 +154,9 @@ func (d *drawing) curves(f figure, x abscissa, y ordinate) []figure {
 	f.caption = "Medians over the trajectories, point by point, with a band and whiskers between the quartiles. " + y.note + f.caption
 	if x.control == "" && x.clock == "" {
 		f.caption += "Each point is a run of its own. "
+	}
+	if x.control == traceIndex {
+		f.caption += "A run's final result has no index, and is not drawn. "
 	}
 	if crossed {
 		f.caption += "A cross ends a method that failed or missed the target at least once. "

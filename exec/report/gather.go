@@ -104,7 +104,7 @@ func (s *slot) observe(row *record.Row) {
 			p.seconds, p.clock = seconds(row.InstrumentedTimeNS), *row.InstrumentedScope
 		}
 		if row.TraceIndex != nil {
-			p.controls = append(p.controls, summary.Scalar{Name: "trace index", Value: float64(*row.TraceIndex)})
+			p.controls = append(p.controls, summary.Scalar{Name: traceIndex, Value: float64(*row.TraceIndex)})
 		}
 		s.points = append(s.points, p)
 	}

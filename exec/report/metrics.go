@@ -58,7 +58,7 @@ func (d *drawing) tradeOffs() (figures []figure) {
 	}
 	for i, metric := range d.metrics {
 		f := figure{kind: "metric-against-time", title: metric + " against time",
-			folded: i > 0 || len(d.methods.all) == 1 || d.targeted() && d.goals[metric].sign == 0 && len(d.comparisons.all) > 3}
+			folded: i > 0 || len(d.methods.all) == 1 || d.targeted() && d.goals[metric].sign == 0 && len(d.comparisons.all) > 6}
 		shown := evenly(d.comparisons.all, d.panelLimit(f.folded))
 		var panels []plot.Panel
 		most, cloud := 0, min(d.limits.dots, 500)

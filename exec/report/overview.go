@@ -152,7 +152,7 @@ func (p *page) scoreboard(s *section) {
 		for _, c := range contests {
 			record := c.records[m]
 			p.Printf(`<td class="n"><b>%s</b>`, spell.Comma(record.wins))
-			if record.wins > 0 {
+			if record.wins > 0 && len(s.comparisons.all) > 1 {
 				p.Printf(` <small>(%s clearly)</small>`, spell.Comma(record.clearWins))
 			}
 			if c.metric == "" {

@@ -5,9 +5,6 @@ package plot
 import (
 	"math"
 	"strconv"
-	"strings"
-
-	"github.com/mattn/go-runewidth"
 
 	"metewand/exec/report/markup"
 )
@@ -16,8 +13,6 @@ const (
 	width    = 960.0
 	margin   = 14.0
 	fontSize = 12.0
-	// letter is a generous mean width of a character, since the reader's font is not known.
-	letter = 0.57 * fontSize
 )
 
 // A Heading says what a figure shows, and where it was measured.
@@ -31,7 +26,7 @@ type canvas struct {
 
 func newCanvas(h Heading) *canvas {
 	c := &canvas{top: 34}
-	c.text(margin, 22, `font-size="15" font-weight="bold"`, h.Title, (width-2*margin)*0.75)
+	c.text(margin, 22, `font-size="15" font-weight="bold"`, h.Title, (width-2*margin)*0.64)
 	if h.Subtitle != "" {
 		c.text(margin, 40, `fill="`+faint+`"`, h.Subtitle, width-2*margin)
 		c.top += 18
@@ -44,28 +39,6 @@ func (c *canvas) finish(h Heading) markup.Trusted {
 	return markup.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %g %g" width="%g" height="%g" role="img" aria-label="%s" `+
 		`font-family="Helvetica, Arial, sans-serif" font-size="%g" fill="%s"><rect width="%g" height="%g" fill="#fff"/>%s</svg>`,
 		width, height, width, height, h.Title, fontSize, ink, width, height, c.Markup())
-}
-
-func textWidth(text string) float64 { return float64(runewidth.StringWidth(text)) * letter }
-
-// text writes one line. If it needs more room than there is, it loses its middle, and shows it under the pointer.
-func (c *canvas) text(x, y float64, attributes markup.Trusted, text string, room float64) {
-	c.Printf(`<text x="%.1f" y="%.1f" %s>`, x, y, attributes)
-	if cells, most := runewidth.StringWidth(text), int(room/letter+0.01); cells > most {
-		c.Printf(`<title>%s</title>`, runewidth.Truncate(text, 500, "…"))
-		text = runewidth.Truncate(text, most/2, "") + runewidth.TruncateLeft(text, cells-(most-1)/2, "…")
-	}
-	c.Printf(`%s</text>`, text)
-}
-
-// wrap breaks a text in two where it is too long for one line.
-func wrap(text string, room float64) []string {
-	if textWidth(text) > room {
-		if at := strings.LastIndexByte(runewidth.Truncate(text, int(room/letter), ""), ' '); at > 0 {
-			return []string{text[:at], text[at+1:]}
-		}
-	}
-	return []string{text}
 }
 
 // A path collects the data of an SVG path.

@@ -41,8 +41,8 @@ func (ch *Chart) SVG() markup.Trusted {
 		lines := 0
 		for i, panel := range row {
 			if panel.Title != "" {
-				for j, text := range wrap(panel.Title, each-60) {
-					c.text(left+float64(i)*each+each/2+12, c.top+18+14*float64(j), `text-anchor="middle" font-weight="bold" font-size="11.5"`, text, each-50)
+				for j, text := range wrap(panel.Title, (each-30)*0.9) {
+					c.text(left+float64(i)*each+each/2+12, c.top+18+14*float64(j), `text-anchor="middle" font-weight="bold" font-size="11.5"`, text, (each-30)*0.9)
 					lines = max(lines, j+1)
 				}
 			}

@@ -105,7 +105,10 @@ func (s *scale) at(value float64) float64 {
 	default:
 		return s.start
 	}
-	return s.start + min(max((value-s.low)/(s.high-s.low), 0), 1)*(s.end-s.start)
+	if value >= s.high {
+		return s.end
+	}
+	return s.start + max((value-s.low)/(s.high-s.low), 0)*(s.end-s.start)
 }
 
 // breakAt is where a log axis gives way to its floor.

@@ -43,7 +43,7 @@ func (s *Strips) SVG() markup.Trusted {
 	names, warnings, texts, allTexts := 60.0, 0.0, make([]float64, len(s.Columns)), 0.0
 	for _, group := range s.Groups {
 		for _, row := range group.Rows {
-			names, warnings = max(names, min(textWidth(row.Name), 230)), max(warnings, min(textWidth(row.Warning), 170))
+			names, warnings = max(names, min(textWidth(row.Name), 250)), max(warnings, min(textWidth(row.Warning), 170))
 			for i, cell := range row.Cells {
 				texts[i] = max(texts[i], min(textWidth(cell.Text), 170))
 			}
@@ -57,7 +57,7 @@ func (s *Strips) SVG() markup.Trusted {
 	each := (width - margin - warnings - first - allTexts) / float64(len(s.Columns))
 	for _, group := range s.Groups {
 		if group.Title != "" {
-			c.text(margin, c.top+14, `font-weight="bold" font-size="11.5"`, group.Title, width-3*margin)
+			c.text(margin, c.top+14, `font-weight="bold" font-size="11.5"`, group.Title, width*0.88)
 			c.top += 20
 		}
 		left := first

@@ -21,7 +21,8 @@ func (s *scale) ticks(gap float64) (ticks []tick) {
 	if s.floor != "" {
 		ticks = append(ticks, tick{s.floorAt, markup.Trusted(s.floor)})
 	}
-	values, powers := s.Ticks, false
+	powers := false
+	values := slices.DeleteFunc(slices.Clone(s.Ticks), func(value float64) bool { return s.at(value) == s.start || s.at(value) == s.end })
 	switch {
 	case len(values) > 0 && s.roomy(values, gap*0.7):
 	case s.Log:
@@ -32,7 +33,7 @@ func (s *scale) ticks(gap float64) (ticks []tick) {
 	powers = powers && (s.Unit == Plain && (s.low < -3 || s.high > 5) || s.high > 6)
 	for _, value := range values {
 		switch {
-		case s.Log && value <= 0:
+		case s.Log && value <= 0: // the floor has its label
 		case powers:
 			exponent := strings.Replace(strconv.Itoa(int(math.Round(math.Log10(value)))), "-", "−", 1)
 			ticks = append(ticks, tick{s.at(value), markup.Sprintf(`10<tspan dy="-4.5" font-size="8.5">%s</tspan>`, exponent)})
