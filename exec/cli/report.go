@@ -67,14 +67,12 @@ func (c *reportCommand) make(s *session, store *evidence.Store) (*report.Report,
 	if err != nil {
 		return nil, err
 	}
-	chosen := func(experiment string) bool { return names == nil || slices.Contains(names, experiment) }
-	pending, err := pendingSlots(store, chosen)
+	pending, err := pendingSlots(store, names)
 	if err != nil {
 		return nil, err
 	}
-	query := evidence.Query{Imported: true, Keep: func(candidate *record.Candidate) bool { return chosen(candidate.Experiment) }}
 	rows := func(yield func(*record.Row, error) bool) {
-		for entry, err := range store.Rows(query) {
+		for entry, err := range store.Rows(evidence.Query{Imported: true}) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -84,18 +82,18 @@ func (c *reportCommand) make(s *session, store *evidence.Store) (*report.Report,
 			}
 		}
 	}
-	return report.New(s.ctx, rows, report.Options{Minimize: c.Minimize, Maximize: c.Maximize, Pending: pending})
+	return report.New(s.ctx, rows, report.Options{Experiments: names, Minimize: c.Minimize, Maximize: c.Maximize, Pending: pending})
 }
 
 // pendingSlots counts, by experiment, what has no row yet.
-func pendingSlots(store *evidence.Store, chosen func(experiment string) bool) (map[string]int, error) {
+func pendingSlots(store *evidence.Store, names []string) (map[string]int, error) {
 	experiments, err := store.Experiments()
 	if err != nil {
 		return nil, err
 	}
 	pending := map[string]int{}
 	for _, experiment := range experiments {
-		if !chosen(experiment.Name) {
+		if names != nil && !slices.Contains(names, experiment.Name) {
 			continue
 		}
 		candidates, err := store.Candidates(experiment.Name)

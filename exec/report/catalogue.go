@@ -65,28 +65,33 @@ func (c *catalogue) newCandidate(row *record.Row) *candidate {
 		DatasetParameters: row.DatasetParameters, ParentParameters: row.ParentParameters, ProblemParameters: row.ProblemParameters,
 		ImplementationParameters: row.ImplementationParameters, Replicates: row.Replicates,
 	}}
-	split := func(parameters []parameter) (kept, pooled []parameter) {
-		for _, p := range parameters {
-			if slices.Contains(row.Replicates, p.id()) {
-				pooled = append(pooled, p)
-			} else {
-				kept = append(kept, p)
-			}
-		}
-		return kept, pooled
-	}
-	kept, pooled := split(slices.Concat(
+	kept, pooled := split(row, slices.Concat(
 		c.parse(ofDataset, row.ParentParameters), c.parse(ofDataset, row.DatasetParameters), c.parse(ofProblem, row.ProblemParameters)))
-	made.draw = keyOf(pooled)
+	made.draw, made.variant = keyOf(pooled), c.variant(row)
 	made.configuration, _ = c.configurations.get([4]string{made.Case, row.Dataset, row.Problem, keyOf(kept)})
 	*made.configuration = configuration{made.Case, row.Dataset, kept}
-
-	kept, _ = split(c.parse(ofImplementation, row.ImplementationParameters))
-	var fresh bool
-	if made.variant, fresh = c.variants.get([2]string{row.Implementation, keyOf(kept)}); fresh || !row.Imported {
-		*made.variant = variant{row.Implementation, value(row.Label), kept}
-	}
 	return made
+}
+
+func (c *catalogue) variant(row *record.Row) *variant {
+	kept, _ := split(row, c.parse(ofImplementation, row.ImplementationParameters))
+	v, fresh := c.variants.get([2]string{row.Implementation, keyOf(kept)})
+	if fresh || !row.Imported {
+		*v = variant{row.Implementation, value(row.Label), kept}
+	}
+	return v
+}
+
+// split sets a row's replicates apart from its other parameters.
+func split(row *record.Row, parameters []parameter) (kept, pooled []parameter) {
+	for _, p := range parameters {
+		if slices.Contains(row.Replicates, p.id()) {
+			pooled = append(pooled, p)
+		} else {
+			kept = append(kept, p)
+		}
+	}
+	return kept, pooled
 }
 
 func keyOf(parameters []parameter) string {

@@ -159,6 +159,9 @@ func (t *try) replaces(other *try, later bool) bool {
 
 func (g *gatherer) finish() (sections []*section) {
 	g.settle()
+	for i, v := range g.variants.all {
+		g.styles[styleKey{v, 0}] = plot.Style(i)
+	}
 	for _, e := range g.experiments.all {
 		sections = append(sections, e.arrange()...)
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -134,7 +135,7 @@ type figure struct {
 }
 
 func (d *drawing) heading(title string) plot.Heading {
-	return plot.Heading{Title: title, Subtitle: d.experiment + " · " + d.setting.String()}
+	return plot.Heading{Title: title, Subtitle: fmt.Sprint(d.experiment, " · ", d.setting)}
 }
 
 func (p *page) topic(title string, figures []figure) {

@@ -14,6 +14,8 @@ import (
 
 // Options holds what rows cannot say.
 type Options struct {
+	// Experiments, unless nil, names those to show. The rows of the others only keep each method its colour.
+	Experiments []string
 	// Minimize and Maximize name the metrics of which less, or more, is better.
 	Minimize, Maximize []string
 	// Pending counts, by experiment, the slots that have not ended.
@@ -39,7 +41,11 @@ func New(ctx context.Context, rows iter.Seq2[*record.Row, error], options Option
 		if err != nil {
 			return nil, err
 		}
-		g.add(row)
+		if options.Experiments == nil || slices.Contains(options.Experiments, row.Experiment) {
+			g.add(row)
+		} else {
+			g.variant(row)
+		}
 	}
 	sections := g.finish()
 	if err := options.check(sections); err != nil {

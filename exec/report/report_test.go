@@ -90,6 +90,15 @@ func TestSettingsAreNeverPooled(t *testing.T) {
 	}
 }
 
+func TestAMethodKeepsItsColourInAReportOfOneExperiment(t *testing.T) {
+	rows := slices.Concat(run{experiment: "one", method: "a"}.repeated(1), run{experiment: "two", method: "b"}.repeated(1))
+	badge := regexp.MustCompile(`fill="(#\w+)"/></svg><span title="b"`)
+	whole, part := render(t, Options{}, rows), render(t, Options{Experiments: []string{"two"}}, rows)
+	if in, alone := badge.FindStringSubmatch(whole)[1], badge.FindStringSubmatch(part)[1]; in != alone || strings.Count(part, "<section") != 1 {
+		t.Errorf("b is %s in the whole and %s in its part", in, alone)
+	}
+}
+
 func TestMethodsThatDifferAreNamedApart(t *testing.T) {
 	var names []string
 	for _, m := range analyse(Options{},

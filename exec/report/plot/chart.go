@@ -50,7 +50,7 @@ func (ch *Chart) SVG() markup.Trusted {
 		top := c.top + 12 + 14*float64(lines)
 		c.text(0, 0, markup.Sprintf(`text-anchor="middle" transform="translate(%g %.1f) rotate(-90)"`, margin+8, top+height/2), ch.Y.Label, height+50)
 		for i := range row {
-			ch.panel(c, &row[i], left+float64(i)*each, left+float64(i+1)*each-margin-4, top, top+height)
+			ch.panel(c, &row[i], left+float64(i)*each, left+float64(i+1)*each-margin-10, top, top+height)
 		}
 		c.top = top + height + 44
 	}
