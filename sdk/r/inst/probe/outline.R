@@ -41,9 +41,12 @@ survey_call <- function(node, add) {
   name <- as.character(head)
   if (is.symbol(parts[[1L]]) || is_base(parts[[1L]])) add("called", name)
   if (length(parts) > 1L && !is_omitted(parts, 2L)) survey_arguments(name, parts[-1L], add)
-  if (name %in% c("::", ":::")) return(list())
+  if (is_opaque(node)) return(list())
   if (name %in% c("$", "@")) parts[2L] else if (is.symbol(parts[[1L]])) parts[-1L] else parts
 }
+
+# Many scripts open with the second, which looks at no function.
+is_opaque <- function(node) is_call_to(node, c("::", ":::")) || identical(node, quote(rm(list = ls())))
 
 is_base <- function(qualified) identical(qualified[[2L]], quote(base)) && as.character(qualified[[3L]]) %in% watched
 
