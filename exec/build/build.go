@@ -242,7 +242,12 @@ func (b *builder) result() *Result {
 		}
 	}
 	if b.cast != nil {
-		result.Inputs = append(result.Inputs, b.cast.resolver.Watched()...)
+		for _, path := range b.cast.resolver.Watched() {
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				path += "/" // it was only listed: the files that were read in it are named too
+			}
+			result.Inputs = append(result.Inputs, path)
+		}
 	}
 	result.Inputs = slices.Compact(slices.Sorted(slices.Values(result.Inputs)))
 	return result

@@ -53,6 +53,7 @@ type Result struct {
 	// ReferenceCases counts those that passed.
 	ReferenceCases int `json:"reference_cases,omitempty"`
 	// Inputs lists the files and folders, as absolute paths, in which a change could matter.
+	// A folder that was only listed ends in a slash.
 	Inputs []string `json:"-"`
 }
 

@@ -28,10 +28,14 @@ func (s Scope) survey() survey {
 }
 
 func (v *survey) input(s Scope, path string) {
+	path, listed := strings.CutSuffix(path, "/")
 	info, err := os.Stat(path)
 	// The root's own name is no pattern, whatever characters it holds.
 	pattern, inside := strings.CutPrefix(path, s.Root+"/")
 	switch {
+	case listed && !s.owns(path): // such as site-packages, which is too large to walk at each save
+		v.add(path)
+		v.folders = append(v.folders, path)
 	case err == nil && info.IsDir():
 		v.walk(s, path, func(string) bool { return true })
 	case err != nil && inside && strings.ContainsAny(pattern, "*?[{"):
@@ -46,6 +50,16 @@ func (v *survey) input(s Scope, path string) {
 			v.folders = append(v.folders, filepath.Dir(target))
 		}
 	}
+}
+
+// owns reports whether a folder is in the project, and not in an environment there.
+func (s Scope) owns(dir string) bool {
+	for ; strings.HasPrefix(dir, s.Root+"/"); dir = filepath.Dir(dir) {
+		if isEnvironment(dir) {
+			return false
+		}
+	}
+	return dir == s.Root
 }
 
 func (v *survey) add(path string) {

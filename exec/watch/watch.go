@@ -26,7 +26,8 @@ const (
 
 // A Scope says which files matter.
 type Scope struct {
-	// Inputs are absolute paths, which need not exist, or patterns under Root. In a folder everything matters.
+	// Inputs are absolute paths, which need not exist, or patterns under Root. In a folder everything matters,
+	// unless it ends in a slash and is not the project's own: then only the names in it do.
 	Inputs []string
 	// Under Root, so does any code or manifest: it may be what a failed build lacked.
 	Root string

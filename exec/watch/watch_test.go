@@ -69,6 +69,20 @@ func TestSeesWhatMatters(t *testing.T) {
 	}
 }
 
+func TestOnlyNamesMatterInAnEnvironment(t *testing.T) {
+	for _, folder := range []string{"../site", "env/site"} {
+		p := newProject(t)
+		p.write("env/pyvenv.cfg")
+		p.write(folder + "/unused/module.py")
+		p.Inputs = []string{p.path(folder) + "/"}
+		mark := p.Mark()
+		time.Sleep(20 * time.Millisecond) // a tick of the kernel's clock
+		p.write(folder + "/unused/module.py")
+		p.write(folder + "/installed/module.py")
+		p.expect(mark, folder)
+	}
+}
+
 func TestSeesWhatHappenedDuringTheBuild(t *testing.T) {
 	p := newProject(t)
 	mark := p.Mark()
