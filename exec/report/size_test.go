@@ -10,6 +10,7 @@ import (
 
 	"metewand/exec/evidence"
 	"metewand/exec/evidence/evidencetest"
+	"metewand/graph"
 	"metewand/rules/record"
 )
 
@@ -63,16 +64,30 @@ func BenchmarkReport(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(shapes())) {
 		b.Run(name, func(b *testing.B) { measure(b, each(shapes()[name]())) })
 	}
-	// Only this one includes the reading of the evidence.
-	b.Run("evidence", func(b *testing.B) {
-		lab := evidencetest.New(b)
-		lab.Fill(lab.Declare(20_000, "a", "b", "c", "d", "e"))
-		measure(b, func(yield func(*record.Row, error) bool) {
-			for entry, err := range lab.Store.Rows(evidence.Query{Imported: true}) {
-				if check(b, err); !yield(&entry.Row, nil) {
-					return
+	// Only these include the reading of the evidence, which costs more for a candidate than for a repetition.
+	for _, draws := range []int{1, 20_000} {
+		b.Run(fmt.Sprintf("evidence of %d candidates", 5*draws), func(b *testing.B) {
+			lab := evidencetest.New(b)
+			var candidates []record.Candidate
+			for draw := range draws {
+				for _, c := range lab.Candidates(20_000/draws, "a", "b", "c", "d", "e") {
+					c.ID, c.Position = graph.NewID(record.CandidateKind, fmt.Append(nil, c.Implementation, draw)), len(candidates)
+					c.DatasetParameters, c.Replicates = fmt.Appendf(nil, `{"draw":%d}`, draw), []string{"dataset.draw"}
+					candidates = append(candidates, c)
 				}
 			}
+			check(b, lab.Turn.Declare(lab.Experiment, candidates, false))
+			lab.Fill(candidates)
+			store, err := evidence.Read(lab.Dir)
+			check(b, err)
+			defer store.Close()
+			measure(b, func(yield func(*record.Row, error) bool) {
+				for entry, err := range store.Rows(evidence.Query{Imported: true}) {
+					if check(b, err); !yield(&entry.Row, nil) {
+						return
+					}
+				}
+			})
 		})
-	})
+	}
 }

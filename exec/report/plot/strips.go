@@ -113,7 +113,7 @@ func (cell *Cell) draw(c *canvas, x *scale, y float64, style Style) {
 		for i, value := range values {
 			if Finite(value) { // steps of the golden ratio spread any number evenly, and alike each time
 				_, jitter := math.Modf(0.5 + float64(i)*math.Phi)
-				p.stamp(x.at(value), y+(jitter-0.5)*10, shape)
+				p.stamp(x.at(value), y+(jitter-0.5)*min(float64(len(values)-1), 11), shape)
 			}
 		}
 		return p
