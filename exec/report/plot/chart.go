@@ -35,6 +35,10 @@ func (ch *Chart) SVG() markup.Trusted {
 	case 2, 4:
 		columns, height = 2, 240
 	}
+	var shared extent
+	for i := range ch.Panels {
+		ch.measure(&ch.Panels[i], &extent{}, &shared)
+	}
 	const left = margin + 18
 	each := (width - left) / float64(columns)
 	for row := range slices.Chunk(ch.Panels, columns) {
@@ -50,7 +54,7 @@ func (ch *Chart) SVG() markup.Trusted {
 		top := c.top + 12 + 14*float64(lines)
 		c.text(0, 0, markup.Sprintf(`text-anchor="middle" transform="translate(%g %.1f) rotate(-90)"`, margin+8, top+height/2), ch.Y.Label, height+50)
 		for i := range row {
-			ch.panel(c, &row[i], left+float64(i)*each, left+float64(i+1)*each-margin-10, top, top+height)
+			ch.panel(c, &row[i], shared, left+float64(i)*each, left+float64(i+1)*each-margin-10, top, top+height)
 		}
 		c.top = top + height + 44
 	}
@@ -108,14 +112,14 @@ func (ch *Chart) measure(p *Panel, across, up *extent) {
 	}
 }
 
-func (ch *Chart) panel(c *canvas, p *Panel, left, right, top, bottom float64) {
+func (ch *Chart) panel(c *canvas, p *Panel, shared extent, left, right, top, bottom float64) {
 	var across, up extent
 	if ch.measure(p, &across, &up); up.count == 0 {
 		c.text((left+right)/2, (top+bottom)/2, `text-anchor="middle" `+tickStyle, "no finite values", right-left)
 		return
 	}
-	for i := 0; i < len(ch.Panels) && ch.Y.Shared; i++ {
-		ch.measure(&ch.Panels[i], &extent{}, &up)
+	if ch.Y.Shared {
+		up = shared
 	}
 	if p.Target != nil {
 		up.add(*p.Target)
