@@ -44,9 +44,21 @@ func (e *experiment) run(ctx context.Context, tasks []*task) error {
 	if e.timed() {
 		options.Seats, options.Exclusive = e.policy.MaxConcurrency, true
 	}
+	if e.timed() && options.Seats == 1 {
+		chain(ready)
+	}
 	unreviewed, err := schedule.Run(ready, work, options)
 	// What an error left unjudged is still kept.
 	return firstError(err, e.takeMeasurements(unreviewed))
+}
+
+// chain tells each task that needs only one more measurement which comes after it.
+func chain(tasks []*task) {
+	for i := 1; i < len(tasks); i++ {
+		if tasks[i-1].Remaining() == 1 {
+			tasks[i-1].following = tasks[i]
+		}
+	}
 }
 
 func (c crew) Run(t *task, seat int) (urgent bool, err error) {
@@ -72,12 +84,26 @@ func (c crew) Expected(t *task) time.Duration {
 	return c.durations.byMethod[t.candidate.Implementation.Definition]
 }
 
-func (c crew) Review(finished []*task) ([]*task, error) { return c.review(c.ctx, finished) }
+func (c crew) Review(finished []*task) ([]*task, error) {
+	c.committedAhead = false
+	return c.review(c.ctx, finished)
+}
+
+// verdictsCanWait reports whether only verdicts are uncommitted, and the next review is near enough to take them along.
+func (c crew) verdictsCanWait(upcoming []*task) bool {
+	if !c.committedAhead || len(upcoming) == 0 {
+		return false
+	}
+	expected := c.Expected(upcoming[0])
+	return expected > 0 && expected < commitInterval/manyWants
+}
 
 // Save makes the work so far durable, and only then tells of it.
 func (c crew) Save(upcoming []*task) error {
-	if err := c.ledger.commit(); err != nil {
-		return err
+	if !c.verdictsCanWait(upcoming) {
+		if err := c.ledger.commit(); err != nil {
+			return err
+		}
 	}
 	if len(upcoming) > 0 {
 		next := upcoming[0].candidate

@@ -57,11 +57,19 @@ func (e *experiment) judge(ctx context.Context, tasks []*task) error {
 	return nil
 }
 
+// manyWants is a number of evaluations that only short measurements leave for one review.
+const manyWants = 100
+
 // evaluateAll runs evaluations in batches, each within one group. With an error come those that were done.
 func (e *experiment) evaluateAll(ctx context.Context, wants []want) (done []*record.Action, err error) {
 	var mu sync.Mutex
 	running, lanesCtx := errgroup.WithContext(ctx)
 	running.SetLimit(e.Jobs)
+	if len(wants) >= manyWants && e.timed() && e.purpose == building {
+		// The other cores are idle, so the measurements are committed meanwhile.
+		e.committedAhead = true
+		running.Go(e.ledger.commit)
+	}
 	for len(wants) > 0 && lanesCtx.Err() == nil {
 		g := wants[0].task.candidate.group
 		size, lanes := e.pace.batch(len(wants), e.Jobs)

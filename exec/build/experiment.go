@@ -28,6 +28,8 @@ type experiment struct {
 
 	durations durations
 	pace      pace
+	// committedAhead says that the latest review has committed its measurements, though not their verdicts.
+	committedAhead bool
 	// typical is how long each method's measurements took when the experiment was last built.
 	typical map[string]time.Duration
 	// judging is how long evaluations took, in the slots that a coordinator last recalled.

@@ -34,6 +34,7 @@ func (t *trial) measure(ctx context.Context) (*protocol.Reply, error) {
 	}
 	ended := s.channel.arrived
 	gauge.read(t.result, answer, ended.Sub(t.began))
+	t.pool.prime(t.job.Next)
 	if err := s.conclude(ctx, answer, protocol.Result, t.addTrace); err != nil {
 		return nil, t.judgeMemory(err)
 	}

@@ -27,6 +27,8 @@ type Job struct {
 	Inputs
 	Control json.RawMessage     // the point of a fresh sequence
 	Trace   *protocol.TracePlan // a buffered profile; the pool sets its Dir
+	// Next, if set, is the very job that will be measured next, with none beside either.
+	Next *Job
 }
 
 func (j *Job) key() stationKey {
@@ -51,6 +53,7 @@ type trial struct {
 	result *record.Measurement
 	// opened is set once the pool has been told to keep quiet, and began once the clock runs.
 	opened     bool
+	primed     bool // the worker has the first request
 	began      time.Time
 	traceBytes int64
 }
@@ -58,12 +61,12 @@ type trial struct {
 // Measure runs a method once, after its warm-ups. The caller keeps its own work,
 // and calls of Call, Evaluate and Run, away from timed measurements.
 func (p *Pool) Measure(ctx context.Context, job *Job) (*Outcome, error) {
-	v, err := p.visit(ctx, job.key(), job.Program)
+	v, primed, err := p.visitFor(ctx, job)
 	if err != nil {
 		return nil, err
 	}
 	policy := job.Policy
-	t := &trial{visit: v, job: job, result: &record.Measurement{
+	t := &trial{visit: v, job: job, primed: primed, result: &record.Measurement{
 		TimingScope: string(policy.TimingScope), WorkerStart: manifest.StartSpawn, Platform: policy.Platform, Controls: policy.recorded,
 		Resources: record.ResourceEvidence{CPUTime: record.Unavailable, PeakMemory: record.Unavailable},
 	}}
@@ -120,6 +123,7 @@ func (t *trial) runWorker(ctx context.Context) error {
 	answer, err := t.converse(ctx)
 	t.close()
 	if err == nil && t.result.WorkerStart == StartReuse {
+		t.process.holds = t.job.folders()
 		err = t.collect(answer.Value) // first, since what the reset writes is no part of the result
 		unfit := t.resetForReuse(ctx)
 		t.dismiss(ctx, unfit, unfit == nil)
@@ -200,13 +204,19 @@ func (t *trial) forgo(name, requested string, why *fault) error {
 	return nil
 }
 
-func (t *trial) request() *protocol.Request {
-	request := t.job.request(protocol.Execute)
-	request.OutputDir, request.Control = t.output.Path, t.job.Control
-	if t.job.Trace != nil {
-		request.Trace = new(*t.job.Trace)
-		request.Trace.Dir = t.trace.Path
+// execution returns the job's request, for the folders of a station.
+func (j *Job) execution(st *station) *protocol.Request {
+	request := j.request(protocol.Execute)
+	request.OutputDir, request.Control = st.output.Path, j.Control
+	if j.Trace != nil {
+		request.Trace = new(*j.Trace)
+		request.Trace.Dir = st.trace.Path
 	}
+	return request
+}
+
+func (t *trial) request() *protocol.Request {
+	request := t.job.execution(t.station)
 	switch {
 	case t.cold() || !t.process.can(protocol.CanPause):
 	case t.job.Policy.TimingScope == manifest.ScopeExecuteOnly:
@@ -222,6 +232,7 @@ func (t *trial) request() *protocol.Request {
 func (t *trial) submit(ctx context.Context, request *protocol.Request, first bool) (err error) {
 	within := deadline("prepare", t.pool.options.Timeouts.Prepare)
 	switch {
+	case first && t.primed:
 	case first && t.result.WorkerStart == manifest.StartFork:
 		if request.Pause == "" { // it will be off at once
 			if err := t.open(ctx); err != nil {

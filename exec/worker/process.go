@@ -42,6 +42,7 @@ type process struct {
 	helped, forkable, frozen bool
 	loaded                   home.Mark // of a process that serves more than one call
 	lastFork                 *corpse
+	holds                    [2]string // the folders of a reused process's last inputs
 }
 
 // prepareLaunch makes the pipes of a new process, and returns the ends that it inherits.

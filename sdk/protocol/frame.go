@@ -21,6 +21,9 @@ var errTooLong = fmt.Errorf("%w: it is longer than the limit of 1 MiB (%d bytes)
 // readSize keeps the buffer small for the usual frames of a few hundred bytes.
 const readSize = 4 << 10
 
+// readyLine comes with every measurement, and is spared the general decoder.
+const readyLine = `{"type":"ready"}`
+
 // A Reader reads frames. An error of the underlying reader, such as a timeout,
 // loses nothing: the next Read carries on.
 type Reader struct {
@@ -39,6 +42,10 @@ func (r *Reader) Read(frame any) error {
 	line, err := r.line()
 	if err != nil {
 		return err
+	}
+	if reply, isReply := frame.(*Reply); isReply && string(line) == readyLine {
+		reply.Type = Ready
+		return nil
 	}
 	if !utf8.Valid(line) {
 		return fmt.Errorf("%w: it is not UTF-8: %.80q", ErrBadFrame, line)

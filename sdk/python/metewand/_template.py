@@ -50,7 +50,9 @@ class Template:
 def rehearse_result() -> None:
     """Encode a small result, so that a new process takes the page faults of our code before its clock starts."""
     numpy = sys.modules.get("numpy")
-    deliver({"a": 0.5, "b": numpy.empty(1) if numpy else [0.5]}, str, "result")
+    flat = {"a": 0.5, "b": numpy.empty(1) if numpy else 1}
+    for result in (flat, {**flat, "c": [0.5]}):
+        deliver(result, str, "result")
 
 
 def _is_alone() -> bool:

@@ -22,6 +22,7 @@ INLINE_BYTES = 16 << 10
 MAX_DEPTH = 64
 _MAX_DIMENSIONS = 32
 _FLOATS = {float}
+_FLAT_BOUND = 1e300  # Leaves non-finite numbers and endless integers to the encoder.
 _COARSE_DATES = {"Y": "D", "M": "D", "W": "D", "h": "s", "m": "s"}
 
 
@@ -33,9 +34,35 @@ def encode(value: Any, folder: Callable[[], str] | None = None, name: str = "val
     path in an :class:`EncodingError` starts with ``name``.
     """
     try:
-        return _Encoder(folder).text(value, 0)
+        return (type(value) is dict and _flat(value)) or _Encoder(folder).text(value, 0)
     except EncodingError as error:
         raise error.within(name) from None
+
+
+def _flat(value: dict[Any, Any]) -> str:
+    """Write a mapping of plain names to numbers and small vectors, or return "" for any other.
+
+    Most results are such. They are written on the clock and from cold caches, where each call costs a microsecond.
+    """
+    numpy = sys.modules.get("numpy")
+    members = []
+    for key, member in value.items():
+        kind = type(member)
+        if type(key) is not str or not (key.isidentifier() and key.isascii()):
+            return ""
+        if (kind is float or kind is int) and -_FLAT_BOUND < member < _FLAT_BOUND:
+            members.append(f'"{key}":{member!r}')
+        elif numpy and kind is numpy.ndarray and member.ndim == 1 and member.nbytes <= INLINE_BYTES:
+            if not (dtype := DTYPE_NAMES.get(member.dtype.str)):
+                return ""
+            data = b2a_base64(member.tobytes(), newline=False).decode()
+            members.append(
+                f'"{key}":{{"$mw":"array","data":"{data}","dtype":"{dtype}","order":"C","shape":[{len(member)}]}}'
+            )
+        else:
+            return ""
+    # A quote sorts before every character of a name, so the members sort as their keys do.
+    return f"{{{','.join(sorted(members))}}}"
 
 
 def _quote(text: str) -> str:

@@ -110,6 +110,14 @@ def test_copies_are_private(tmp_path):
     assert encode(fresh()) == encode(load(tmp_path)) == encode(value)
 
 
+@pytest.mark.parametrize(
+    "member", [0.5, -0.0, 1e308, float("nan"), 7, 10**301, True, np.arange(6)[::2], np.empty(0), np.ones(2, ">f4")]
+)
+def test_a_flat_mapping_is_written_like_any_other(member):
+    flat = {"a_": 1.5, "a0": member, "a": 2, "B": np.ones(2)}
+    assert f"[{encode(flat)}]" == encode([flat])
+
+
 def test_equal_values_give_equal_bytes():
     assert encode((np.float32(0.5), np.int8(1), np.True_, np.array(2.0))) == ("[0.5,1,true,2.0]")
     assert encode(np.ones((3, 1), order="F")) == encode(np.ones((3, 1)))
