@@ -26,12 +26,7 @@ func TestPythonIsEmbeddedWhole(t *testing.T) {
 	}
 }
 
-func TestPython(t *testing.T) {
-	t.Parallel()
-	pytest(t, need.Python(t, "pytest", "numpy", "scipy", "pandas"), nil)
-}
-
-// The tests run as usual, but start their workers on the old interpreter.
+// The root package runs all the Python tests. Here some of them start their workers on the old interpreter.
 func TestOldestPython(t *testing.T) {
 	t.Parallel()
 	python := need.Python(t, "pytest")
