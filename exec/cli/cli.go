@@ -28,7 +28,7 @@ type globals struct {
 type grammar struct {
 	globals `embed:""`
 
-	Init    initCommand    `cmd:"" help:"Write a small benchmark that builds as it stands."`
+	Init    initCommand    `cmd:"" help:"Start a new benchmark from a working example."`
 	Check   checkCommand   `cmd:"" help:"Validate the manifest."`
 	Plan    planCommand    `cmd:"" help:"List candidates, parameters, seeds and identities."`
 	Build   buildCommand   `cmd:"" help:"Run what is missing, and show the comparison."`

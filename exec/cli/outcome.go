@@ -16,7 +16,7 @@ import (
 // The exit statuses.
 const (
 	exitOK          = 0
-	exitFailed      = 1 // finished, with a failed slot or check
+	exitFailed      = 1 // the command ran to its end, but a slot or a check failed
 	exitUsage       = 2
 	exitUnable      = 3
 	exitInterrupted = 130

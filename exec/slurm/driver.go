@@ -15,6 +15,7 @@ import (
 	"metewand/graph"
 	"metewand/rules/action"
 	"metewand/rules/diag"
+	"metewand/rules/spell"
 )
 
 // mostTries bounds the rounds in a row that bring nothing.
@@ -185,6 +186,6 @@ func (d *driver) submit(ctx context.Context, r *round) error {
 		d.say(diag.Warning, "slurm_refused", err.Error(), "the jobs that were accepted run first, and then the rest is submitted again")
 		break
 	}
-	d.say(diag.Note, "slurm_submitted", fmt.Sprintf("submitted %s as %s %s", counted(len(r.tasks), "task"), plural(len(jobs), "job"), abridged(jobs)), "")
+	d.say(diag.Note, "slurm_submitted", fmt.Sprintf("submitted %s as %s %s", spell.Count(len(r.tasks), "task"), plural(len(jobs), "job"), abridged(jobs)), "")
 	return nil
 }

@@ -106,8 +106,6 @@ func appendNew(list []string, texts ...string) []string {
 	return list
 }
 
-func counted(n int, noun string) string { return strconv.Itoa(n) + " " + plural(n, noun) }
-
 func plural(n int, noun string) string {
 	if n == 1 {
 		return noun

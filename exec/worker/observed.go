@@ -16,9 +16,6 @@ type Observed struct {
 	added   []protocol.Observation
 }
 
-// NewObserved returns a list that is shared with no process.
-func NewObserved(items ...protocol.Observation) *Observed { return &Observed{added: items} }
-
 // All returns the observations in the order of their reports.
 func (o *Observed) All() []protocol.Observation {
 	var steps [][]protocol.Observation

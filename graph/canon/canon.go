@@ -1,6 +1,6 @@
-// Package canon reads and writes the values that identities are made of: RFC
-// 8785 JSON with unique keys, valid Unicode, finite numbers, and integral
-// values within ±(2^53 − 1). Equal values give equal bytes.
+// Package canon reads and writes the values that identities are made of: JSON
+// as RFC 8785 spells it, so that equal values give equal bytes. It refuses repeated
+// keys, broken Unicode, and numbers that are not finite or lie beyond ±(2^53 − 1).
 //
 // In Go such a value is nil, a bool, a float64, a string, a []any or a
 // map[string]any.

@@ -115,7 +115,7 @@ type Problem struct {
 	Dataset, Result, Metrics *schema.Shape
 	EvaluatorOnly            []string        // sorted
 	Semantics                json.RawMessage // an object; {} where there are none
-	// NeedsVerdict is set where Semantics has validity or one_shot_completion.
+	// NeedsVerdict says that Semantics states a rule by which the evaluator must judge.
 	NeedsVerdict        bool
 	AllowedTimingScopes []TimingScope     // sorted; ScopeNone is allowed without being listed
 	InstrumentedScopes  map[string]string // what each clock covers

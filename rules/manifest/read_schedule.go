@@ -90,8 +90,8 @@ func (l *loader) linear(s *section) (values []float64) {
 	return values
 }
 
-// geometric gives start × ratio^i. From a whole start with a ratio above 1, each
-// is rounded to a whole number and raised, if need be, above the one before.
+// geometric gives start × ratio^i. Values that grow from an integer are
+// rounded to integers and raised, if need be, above the one before.
 func (l *loader) geometric(s *section) (values []float64) {
 	before := l.errors
 	start, ratio := l.positive(s, "start", "give the first value"), l.positive(s, "ratio", "give the factor between points, as in ratio: 2")

@@ -73,7 +73,7 @@ const (
 	Pending     Status = "pending"
 )
 
-// An Attempt is a measurement, or a failure to get one, with its evaluation.
+// An Attempt is one try at a slot: what was measured or what went wrong, and its evaluation.
 // Each point of a profile is one. It never changes: its ID covers its content.
 type Attempt struct {
 	ID graph.ID `json:"id"`

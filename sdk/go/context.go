@@ -11,10 +11,10 @@ import (
 // A Context holds what a call may know besides its data. What the role does not
 // have is an empty mapping or an empty path; asking for a seed that it lacks fails the call.
 type Context struct {
-	Parameters        Value // the role's own; for a preparation or an evaluator, the problem's
+	Parameters        Value // the dataset's or the method's; the other roles get the problem's
 	ProblemParameters Value
 	Prepared          Value // what the problem's preparation returned
-	Control           Value // the point of a fresh sequence, such as {"iterations": 8}
+	Control           Value // where a fresh sequence stands in its schedule: {"sweeps": 4}
 	Semantics         Value // the problem's rules, for an evaluator
 
 	DatasetDir, ProblemDir string // read-only

@@ -46,7 +46,7 @@ func newTrace(plan *protocol.TracePlan) *Trace {
 	return t
 }
 
-// Record adds a point, and returns false when it is time to stop. Snapshot gives a
+// Record adds a point, and reports whether the method should go on. Snapshot gives a
 // result for the evaluator to judge, and is called only when a check is due. The
 // metrics are the method's own, and decide no verdict. Either may be nil. The
 // instrumented clock stands still meanwhile.

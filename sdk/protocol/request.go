@@ -19,7 +19,7 @@ type Request struct {
 	// Call is the request that a fork serves first.
 	Call *Request `json:"call,omitempty"`
 
-	// Parameters are the role's own; for a preparation or an evaluator, the
+	// Parameters are the dataset's or the method's; the other roles get the
 	// problem's. A parameter of type number is always spelled with a point or an
 	// exponent, and one of type integer never is.
 	Parameters        json.RawMessage `json:"parameters,omitempty"`

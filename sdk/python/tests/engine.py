@@ -28,7 +28,7 @@ def pipe():
 def wait_until_dead(pid):
     """Wait for a process that is not our child: until it is gone, it could read the next fork's request."""
     deadline = time.monotonic() + PATIENCE
-    while Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] != "Z":
+    while "\nState:\tZ" not in Path("/proc", str(pid), "status").read_text():
         assert time.monotonic() < deadline
         time.sleep(0.001)
 
