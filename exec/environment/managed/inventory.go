@@ -1,7 +1,6 @@
 package managed
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
@@ -42,30 +41,35 @@ func isRuntimeCache(folder string) bool {
 
 // A survey is what lies under some roots, in order.
 type survey struct {
-	files   []sighting
-	stamps  graph.Digest
-	settled bool // any later write would change stamps
+	files, bytecode []sighting
+	// stamps covers the files, and allStamps the bytecode too.
+	stamps, allStamps graph.Digest
+	settled           bool // any later write would change allStamps
 }
 
 // sweep reads no file.
 func sweep(roots []string) (*survey, error) {
-	var seen []sighting
-	now := time.Now()
+	seen, now := &survey{settled: true}, time.Now()
 	visit := func(path string, entry fs.DirEntry, err error) error {
+		list := &seen.files
+		if isBytecode(path) {
+			list = &seen.bytecode
+		}
 		switch {
 		case err != nil && os.IsNotExist(err):
 			return nil
 		case err != nil:
 			return err
-		case entry.IsDir() && isRuntimeCache(path):
+		case entry.IsDir() && isRuntimeCache(path) && entry.Name() != "__pycache__":
 			return fs.SkipDir
+		case !strings.HasSuffix(path, ".pyc") && isRuntimeCache(filepath.Dir(path)):
 		case entry.Type()&fs.ModeSymlink != 0:
 			link, err := os.Readlink(path)
-			seen = append(seen, sighting{path: path, link: link})
+			*list = append(*list, sighting{path: path, link: link})
 			return err
 		case entry.Type().IsRegular():
 			stamp, _ := disk.StampOf(path) // Hashing reports a file that has just gone.
-			seen = append(seen, sighting{path: path, stamp: stamp})
+			*list = append(*list, sighting{path: path, stamp: stamp})
 		}
 		return nil
 	}
@@ -74,27 +78,35 @@ func sweep(roots []string) (*survey, error) {
 			return nil, err
 		}
 	}
-	stamps, settled := sha256.New(), true
-	for _, file := range seen {
-		fmt.Fprintln(stamps, file.path, file.link, file.stamp)
-		settled = settled && file.stamp.Settled(now)
+	stamps := sha256.New()
+	add := func(files []sighting) graph.Digest {
+		for _, file := range files {
+			fmt.Fprintln(stamps, file.path, file.link, file.stamp)
+			seen.settled = seen.settled && file.stamp.Settled(now)
+		}
+		return graph.Digest(stamps.Sum(nil))
 	}
-	return &survey{seen, graph.Digest(stamps.Sum(nil)), settled}, nil
+	seen.stamps, seen.allStamps = add(seen.files), add(seen.bytecode)
+	return seen, nil
 }
 
-func (j *job) takeInventory(found *survey) (inventory, error) {
-	seen := found.files
+func (j *job) content(file sighting) (string, error) {
+	if file.link != "" {
+		return "-> " + file.link, nil
+	}
+	digest, err := j.Cache.FileDigest(file.path)
+	return digest.String(), err
+}
+
+func (j *job) takeInventory(seen []sighting) (inventory, error) {
 	contents := make([]string, len(seen))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range seen {
-		if contents[i] = "-> " + file.link; file.link == "" {
-			group.Go(func() error {
-				digest, err := j.Cache.FileDigest(file.path)
-				contents[i] = digest.String()
-				return err
-			})
-		}
+		group.Go(func() (err error) {
+			contents[i], err = j.content(file)
+			return err
+		})
 	}
 	err := group.Wait()
 	files := make(inventory, len(seen))
@@ -102,21 +114,6 @@ func (j *job) takeInventory(found *survey) (inventory, error) {
 		files[file.path] = installedFile{Content: contents[i]}
 	}
 	return files, err
-}
-
-// fingerprint returns the digest of the inventory, which it takes only if a file has been touched.
-func (j *job) fingerprint(seen *survey) (graph.Digest, error) {
-	const space = "installed-files/1"
-	known, _ := j.Cache.Memo(space, j.folder)
-	if digest, holds := bytes.CutPrefix(known, seen.stamps[:]); holds && len(digest) == sha256.Size {
-		return graph.Digest(digest), nil
-	}
-	files, err := j.takeInventory(seen)
-	digest := files.digest()
-	if err == nil && seen.settled {
-		j.Cache.SetMemo(space, j.folder, slices.Concat(seen.stamps[:], digest[:]))
-	}
-	return digest, err
 }
 
 func (files inventory) digest() graph.Digest {

@@ -112,7 +112,7 @@ func (nix) install(ctx context.Context, j *job) (*installation, error) {
 		made.Bin = append(made.Bin, filepath.Join(output, "bin"))
 		made.Contents["output "+filepath.Base(output)] = "on PATH"
 	}
-	made.Alone = true
+	made.Alone, made.Variables["PYTHONDONTWRITEBYTECODE"] = true, "1" // Root could write into the store.
 	made.Python = nixProgram(made, "python", root, outputs, cmp.Or(j.Definition.Python, "python3"))
 	made.Rscript = nixProgram(made, "rscript", root, outputs, cmp.Or(j.Definition.Rscript, "Rscript"))
 	return made, addClosure(ctx, tool, root, outputs, made)

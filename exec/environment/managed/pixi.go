@@ -115,7 +115,7 @@ func (pixi) install(ctx context.Context, j *job) (*installation, error) {
 	if err := j.addWheels(made, prefix, nil); err != nil {
 		return nil, err
 	}
-	return made, errors.Join(stand.bypass(made), unshare(made))
+	return made, errors.Join(stand.bypass(made), unshare(made), compileBytecode(ctx, j, made, prefix))
 }
 
 // unshare copies the files that pixi linked from its cache after all, as it does those of wheels.

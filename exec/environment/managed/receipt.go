@@ -127,17 +127,32 @@ func (j *job) find() (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	found.stamps = seen.stamps
-	if found.files, err = j.fingerprint(seen); err != nil || found.files == found.Files {
-		return found, err
+	found.files, found.stamps = found.Files, seen.stamps
+	// No file is read unless one has been touched since all were found intact.
+	const space = "intact-files/1"
+	intact := slices.Concat(seen.allStamps[:], found.Files[:])
+	if known, _ := j.Cache.Memo(space, j.folder); slices.Equal(known, intact) {
+		return found, nil
 	}
 	var installed inventory
 	if !j.read(inventoryName, &installed) || installed.digest() != found.Files {
 		return nil, nil
 	}
-	now, err := j.takeInventory(seen)
-	found.files, found.alterations = now.digest(), installed.alterations(now)
-	return found, err
+	dropped, err := j.dropForeignBytecode(seen, installed)
+	if err != nil {
+		return nil, err
+	}
+	now, err := j.takeInventory(seen.files)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(installed, func(path string, _ installedFile) bool { return isBytecode(path) })
+	if found.alterations = installed.alterations(now); len(found.alterations) > 0 {
+		found.files = now.digest()
+	} else if seen.settled && !dropped {
+		j.Cache.SetMemo(space, j.folder, intact)
+	}
+	return found, nil
 }
 
 func isMissing(path string) bool {
@@ -169,7 +184,7 @@ func (j *job) install(ctx context.Context) (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := j.takeInventory(seen)
+	files, err := j.takeInventory(slices.Concat(seen.files, seen.bytecode))
 	if err != nil {
 		return nil, err
 	}

@@ -90,12 +90,38 @@ func (t *tool) run(ctx context.Context, args ...string) (output []byte, remarks 
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 	command.WaitDelay = time.Second
-	if err := command.Run(); ctx.Err() != nil {
+	if err := runTethered(command); ctx.Err() != nil {
 		return nil, "", ctx.Err()
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return nil, "", &toolError{filepath.Base(t.path), stderr.text.String(), err}
 	}
 	return stdout.Bytes(), stderr.text.String(), nil
+}
+
+// runTethered kills a command's process group if this process dies first. An installer
+// that lived on would write into the folder that the next build is filling.
+func runTethered(command *exec.Cmd) error {
+	// The shell is given the group, and then waits for the end of its input.
+	tether := exec.Command("/bin/sh", "-c", `read -r group && { read -r line || kill -s KILL -- "-$group"; }`)
+	tether.Env, tether.SysProcAttr = []string{}, &syscall.SysProcAttr{Setsid: true}
+	input, err := tether.StdinPipe()
+	if err == nil {
+		err = tether.Start()
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _, _ = tether.Process.Kill(), tether.Wait() }() // It has nothing to report.
+	empty, err := command.StdinPipe() // It ends once the command is tethered.
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintln(input, command.Process.Pid) // If someone has killed the shell, the tool does without.
+	_ = empty.Close()
+	return command.Wait()
 }
 
 // ask decodes the JSON that the tool prints.
