@@ -3,6 +3,8 @@ package evidence_test
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -148,6 +150,30 @@ func TestAnExcludedCandidateIsOneRow(t *testing.T) {
 	lab.Declare(2, "a")
 	rows := evidencetest.Rows(t, lab.Store, evidence.Query{})
 	same(t, "rows", []any{len(rows), rows[0].Exclusion, lab.Slots().Excluded}, []any{1, attempt.Exclusion, 2})
+}
+
+func TestRowsKeepThePlansOrderAcrossPages(t *testing.T) {
+	lab := evidencetest.New(t)
+	var methods []string
+	for i := range 150 {
+		methods = append(methods, strconv.Itoa(i))
+	}
+	lab.Declare(1, methods[20:30]...) // so that they are filed out of order
+	candidates := lab.Candidates(1, methods...)
+	for position, repetitions := range map[int]int{3: 253, 40: 600, 41: 200, 42: 100} {
+		candidates[position].ImplementationRepetitions = repetitions
+	}
+	check(t, lab.Turn.Declare(lab.Experiment, candidates, false))
+	superseded := lab.Fill(candidates[38:42])
+	var got, want []string
+	for _, batch := range lab.Fill(slices.Delete(candidates, 70, 140)) {
+		want = append(want, batch.Attempts[0].ID.String())
+	}
+	for _, row := range evidencetest.Rows(t, lab.Store, evidence.Query{}) {
+		got = append(got, row.AttemptID)
+	}
+	same(t, "current", got, want)
+	same(t, "with history", rowCount(lab, history), len(want)+len(superseded))
 }
 
 func TestAnyWriteDropsTheSeal(t *testing.T) {

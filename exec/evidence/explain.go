@@ -73,7 +73,7 @@ func (db *database) addAttempts(lineage *record.Lineage) error {
 	candidates := []graph.ID{lineage.ID}
 	for _, row := range rows {
 		page := []listedAttempt{{attemptRow: row}}
-		if err := db.rankAttempts(page, row.key.repetition+1); err != nil {
+		if err := db.rankAttempts(page, []int64{page[0].key.candidate}, row.key.repetition+1); err != nil {
 			return err
 		}
 		lineage.Attempts = append(lineage.Attempts, record.PastAttempt{Attempt: row.Attempt, Current: page[0].rank > 0})

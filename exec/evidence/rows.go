@@ -30,6 +30,16 @@ type Entry struct {
 func (s *Store) Rows(query Query) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		maker := &rowMaker{}
+		var run []listedCandidate // in the order in which attempts are filed, so that one query serves many
+		flush := func() bool {
+			for entry, err := range s.runRows(run, query, maker) {
+				if !yield(entry, err) || err != nil {
+					return false
+				}
+			}
+			run = nil
+			return true
+		}
 		for candidate, err := range s.candidates() {
 			if err != nil {
 				yield(nil, err)
@@ -38,14 +48,17 @@ func (s *Store) Rows(query Query) iter.Seq2[*Entry, error] {
 			if !candidate.planned && !query.History && !query.Imported || query.Keep != nil && !query.Keep(&candidate.Candidate) {
 				continue
 			}
-			for entry, err := range s.candidateRows(candidate, query, maker) {
-				if !yield(entry, err) || err != nil {
-					return
-				}
+			if len(run) > 0 && (len(run) == longestRun || candidate.id < run[len(run)-1].id) && !flush() {
+				return
 			}
+			run = append(run, candidate)
 		}
+		flush()
 	}
 }
+
+// longestRun is the most candidates that share a query.
+const longestRun = 64
 
 // A listedCandidate is a candidate with its experiment.
 type listedCandidate struct {
@@ -91,12 +104,17 @@ type listedAttempt struct {
 	imported bool
 }
 
-func (s *Store) candidateRows(candidate listedCandidate, query Query, maker *rowMaker) iter.Seq2[*Entry, error] {
+// runRows streams the rows of candidates whose ids ascend.
+func (s *Store) runRows(run []listedCandidate, query Query, maker *rowMaker) iter.Seq2[*Entry, error] {
+	ids, byID := make([]int64, len(run)), make(map[int64]listedCandidate, len(run))
+	for i, candidate := range run {
+		ids[i], byID[candidate.id] = candidate.id, candidate
+	}
 	return func(yield func(*Entry, error) bool) {
-		next := anyRepetition
+		next := cursor{ids, anyRepetition}
 		stream(s, yield, func(db *database) (page []*Entry, more bool, err error) {
 			var attempts []listedAttempt
-			if attempts, next, err = db.attemptPage(candidate.id, next); err != nil {
+			if attempts, next, err = db.attemptPage(next); err != nil {
 				return nil, false, err
 			}
 			attempts = slices.DeleteFunc(attempts, func(a listedAttempt) bool {
@@ -105,25 +123,43 @@ func (s *Store) candidateRows(candidate listedCandidate, query Query, maker *row
 			actions, err := db.citedActions(attempts)
 			for i := 0; i < len(attempts) && err == nil; i++ {
 				var entry *Entry
-				entry, err = maker.entry(db, candidate, &attempts[i], actions)
+				entry, err = maker.entry(db, byID[attempts[i].key.candidate], &attempts[i], actions)
 				page = append(page, entry)
 			}
-			return page, next != endOfCandidate, err
+			return page, len(next.candidates) > 0, err
 		})
 	}
+}
+
+// A cursor holds the candidates that are still to be read, the first from a repetition on.
+type cursor struct {
+	candidates []int64
+	from       repetition
 }
 
 const endOfCandidate repetition = math.MaxInt64
 
 // attemptPage returns the attempts of some whole slots, and where to go on.
 // Within a slot, history comes first.
-func (db *database) attemptPage(candidate int64, from repetition) (page []listedAttempt, next repetition, err error) {
-	next = endOfCandidate
-	err = db.scanAttempts("WHERE candidate = ? AND repetition >= ? ORDER BY repetition", list(candidate, int64(from)), func(row *attemptRow) error {
+func (db *database) attemptPage(at cursor) (page []listedAttempt, next cursor, err error) {
+	wanted := at.candidates
+	if at.from != anyRepetition {
+		wanted = wanted[:1]
+	}
+	next, end := cursor{at.candidates[len(wanted):], anyRepetition}, endOfCandidate
+	const among = "WHERE candidate IN (SELECT value FROM json_each(?)) AND repetition >= ? ORDER BY candidate, repetition"
+	err = db.scanAttempts(among, list(numbers(wanted), int64(at.from)), func(row *attemptRow) error {
+		if len(page) >= pageSize {
+			last, rest := page[len(page)-1].key, at.candidates[slices.Index(wanted, row.key.candidate):]
+			if last.candidate != row.key.candidate {
+				next = cursor{rest, anyRepetition}
+				return errStop
+			} else if last.repetition != row.key.repetition {
+				next, end = cursor{rest, row.key.repetition}, row.key.repetition
+				return errStop
+			}
+		}
 		switch {
-		case len(page) >= pageSize && page[len(page)-1].key.repetition != row.key.repetition:
-			next = row.key.repetition
-			return errStop
 		case row.standing == setAsideAttempt:
 		case row.fault != nil:
 			return damaged("an attempt", row.fault)
@@ -133,40 +169,49 @@ func (db *database) attemptPage(candidate int64, from repetition) (page []listed
 		return nil
 	})
 	if err == nil && len(page) > 0 {
-		err = db.rankAttempts(page, next)
+		err = db.rankAttempts(page, wanted, end)
 	}
 	slices.SortFunc(page, func(a, b listedAttempt) int {
-		return cmp.Or(cmp.Compare(a.key.repetition, b.key.repetition), a.rank-b.rank, cmp.Compare(a.age, b.age))
+		return cmp.Or(cmp.Compare(a.key.candidate, b.key.candidate), cmp.Compare(a.key.repetition, b.key.repetition),
+			a.rank-b.rank, cmp.Compare(a.age, b.age))
 	})
 	return page, next, err
 }
 
-// rankAttempts marks the attempts of a page that the slots before end list.
-func (db *database) rankAttempts(page []listedAttempt, end repetition) error {
+// rankAttempts marks the attempts of a page that slots list. The page has all of
+// its candidates but the last, which it has up to end.
+func (db *database) rankAttempts(page []listedAttempt, candidates []int64, end repetition) error {
 	byKey := make(map[attemptKey]*listedAttempt, len(page))
 	for i := range page {
 		byKey[page[i].key] = &page[i]
 	}
-	first := page[0].key
-	if first.repetition == anyRepetition { // any slot may list an exclusion
-		end = endOfCandidate
-	}
-	excluded := false
-	return db.scanSlotsBetween(first.candidate, first.repetition, end, func(slot *slotRow) error {
+	excluded := map[int64]bool{}
+	rank := func(slot *slotRow) error {
 		for i, id := range slot.current {
-			attempt := cmp.Or(byKey[attemptKey{first.candidate, slot.repetition, id}], byKey[attemptKey{first.candidate, anyRepetition, id}])
+			attempt := cmp.Or(byKey[attemptKey{slot.candidate, slot.repetition, id}], byKey[attemptKey{slot.candidate, anyRepetition, id}])
 			switch {
 			case attempt == nil:
 			case slot.origin != ownOrigin:
 				attempt.imported = true
 			case attempt.Status != record.Excluded:
 				attempt.rank = i + 1
-			case !excluded: // one row stands for an excluded candidate
-				attempt.rank, excluded = 1, true
+			case !excluded[slot.candidate]: // one row stands for an excluded candidate
+				attempt.rank, excluded[slot.candidate] = 1, true
 			}
 		}
 		return slot.fault
-	})
+	}
+	last := page[len(page)-1].key.candidate
+	if whole := candidates[:slices.Index(candidates, last)]; len(whole) > 0 {
+		if err := db.scanSlots("WHERE candidate IN (SELECT value FROM json_each(?))", list(numbers(whole)), rank); err != nil {
+			return err
+		}
+	}
+	from := page[slices.IndexFunc(page, func(a listedAttempt) bool { return a.key.candidate == last })].key.repetition
+	if from == anyRepetition { // any slot may list an exclusion
+		end = endOfCandidate
+	}
+	return db.scanSlotsBetween(last, from, end, rank)
 }
 
 // scanSlotsBetween visits a range of a candidate's slots, origin by origin, so that each is a seek.
