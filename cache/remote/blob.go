@@ -84,7 +84,7 @@ func (c *Client) publishFile(ctx context.Context, store *cas.Store, file graph.F
 		return nil
 	}
 	err := errDamaged
-	if !state.damaged {
+	if !state.damaged && !c.suspect.Load() {
 		err = c.probeFile(ctx, file)
 	}
 	if isLost(err) {

@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -56,6 +57,9 @@ type Client struct {
 	decoder *zstd.Decoder
 	packIDs idCache
 	blobs   sync.Map // graph.Digest to *blobState
+	// suspect is set once a record was found damaged. The files that it cited are
+	// then never fetched, so a file of the right size is no longer taken for sound.
+	suspect atomic.Bool
 }
 
 // Open checks an address and finds its credentials, without contacting it. An
@@ -124,11 +128,11 @@ func (c *Client) Fetch(ctx context.Context, recipes []graph.Key, visit func(reci
 			return err
 		}
 		return each(ctx, 8, packs, func(ctx context.Context, p pack) error {
-			return c.readPack(ctx, p, func(items []Item) error {
+			return c.noteDamage(c.readPack(ctx, p, func(items []Item) error {
 				turn.Lock()
 				defer turn.Unlock()
 				return visit(recipe, items)
-			})
+			}))
 		})
 	})
 }
@@ -139,10 +143,17 @@ func (c *Client) readEntry(ctx context.Context, recipe graph.Key) (packs entry, 
 	if err == nil {
 		packs, err = decodeEntry(recipe, object)
 	}
-	if isLost(err) {
+	if isLost(c.noteDamage(err)) {
 		return nil, nil
 	}
 	return packs, c.refuseNewer(err)
+}
+
+func (c *Client) noteDamage(err error) error {
+	if errors.Is(err, errDamaged) {
+		c.suspect.Store(true)
+	}
+	return err
 }
 
 // refuseNewer keeps an object of a later format from being read or replaced.

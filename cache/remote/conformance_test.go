@@ -118,7 +118,7 @@ func TestConformance(t *testing.T) {
 			t.Parallel()
 			server := start(t)
 			for name, run := range map[string]func(site){
-				"items": itemsAccumulate, "files": filesTravel, "damage": damageIsRepaired,
+				"items": itemsAccumulate, "files": filesTravel, "damage": damageIsRepaired, "hidden": hiddenDamageIsRepaired,
 				"newer": newerIsLeftAlone, "read-only": readOnlyWritesNothing, "race": racersConverge,
 			} {
 				t.Run(name, func(t *testing.T) { run(site{t, server.address + "/team/" + name, server.env}) })
@@ -193,6 +193,21 @@ func damageIsRepaired(s site) {
 				s.Errorf("%s %s: not repaired", name, kind)
 			}
 		}
+	}
+}
+
+func hiddenDamageIsRepaired(s site) {
+	source, batch := cas.New(s.TempDir()), newBatch("a", 1)
+	file := storeFile(s, source, noise("plain", 40<<10))
+	batch.Files = []graph.File{file}
+	s.publish(source, batch)
+	s.write(entryName(batch.Recipe), noise("entry", 200))
+	s.write(blobName(file.Digest), noise("as long", int(file.Size)))
+	client := s.connect(Options{})
+	check(s, client.Fetch(s.Context(), []graph.Key{batch.Recipe}, ignore))
+	check(s, client.Publish(s.Context(), source, batch))
+	if s.count(batch) != 1 || graph.Sum(s.read(blobName(file.Digest))) != file.Digest {
+		s.Error("a damaged file behind a damaged entry was not replaced with it")
 	}
 }
 
