@@ -3,6 +3,7 @@ package worker
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -31,6 +32,13 @@ func (f *fault) Error() string { return f.Message }
 
 func faultf(cause record.Cause, format string, arguments ...any) *fault {
 	return &fault{Failure: record.Failure{Cause: cause, Message: fmt.Sprintf(format, arguments...)}}
+}
+
+// hitSizeLimit reports whether the worker ran into a limit that it inherited from the engine, which no key binds.
+func (f *fault) hitSizeLimit() bool {
+	var size unix.Rlimit
+	return (f.signal == unix.SIGXFSZ || strings.Contains(strings.ToLower(f.Message), unix.EFBIG.Error())) &&
+		unix.Getrlimit(unix.RLIMIT_FSIZE, &size) == nil && size.Cur < math.MaxInt64
 }
 
 // inStep reports whether a worker can take another request after err.

@@ -182,6 +182,8 @@ func (p *Pool) blame(ctx context.Context, err error) (*record.Failure, error) {
 		return nil, err
 	case p.yard.Full():
 		return nil, fmt.Errorf("a worker failed while the disk of %s was full (%s): %w", p.options.Dir, f.Message, unix.ENOSPC)
+	case f.hitSizeLimit():
+		return nil, fmt.Errorf("a worker reached the limit on the size of files (%s); raise `ulimit -f` and build again", f.Message)
 	}
 	return &f.Failure, nil
 }
