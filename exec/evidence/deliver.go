@@ -28,11 +28,8 @@ func (s *Store) Deliver(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(buffered(stream, write), stream.Close())
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if s.reserves(path) {
-		return diag.Errorf("bad_destination", "%s is part of the evidence; choose another name", path)
+	if path, err = s.Destination(path); err != nil {
+		return err
 	}
 	if err := disk.MkdirAll(filepath.Dir(path)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
@@ -46,6 +43,17 @@ func (s *Store) Deliver(path string, write func(io.Writer) error) error {
 		return err
 	}
 	return file.Commit(path)
+}
+
+// Destination follows a link, and refuses a path that is the store's own to overwrite or remove.
+func (s *Store) Destination(path string) (string, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if s.reserves(path) {
+		return "", diag.Errorf("bad_destination", "%s is part of the evidence; choose another name", path)
+	}
+	return path, nil
 }
 
 func buffered(out io.Writer, write func(io.Writer) error) error {
@@ -65,7 +73,7 @@ func (s *Store) reserves(path string) bool {
 	for path, _ = filepath.Abs(path); path != filepath.Dir(path); path = filepath.Dir(path) {
 		if parent, err := os.Stat(filepath.Dir(path)); err == nil && os.SameFile(parent, folder) {
 			name := filepath.Base(path)
-			return strings.HasPrefix(name, databaseFile) || name == artifactsDir || name == turnsDir
+			return strings.HasPrefix(name, databaseFile) || name == artifactsDir || name == turnsDir || name == damagedDir
 		}
 	}
 	return false

@@ -62,6 +62,11 @@ func Write(ctx context.Context, store *evidence.Store, out io.Writer, options Op
 			return Counts{}, err
 		}
 	}
+	if options.Results != "" {
+		if _, err := store.Destination(options.Results); err != nil {
+			return Counts{}, err
+		}
+	}
 	e := &exporter{ctx: ctx, store: store, Options: options}
 	if options.Destination != "" {
 		err := store.Deliver(options.Destination, e.writeTo)
