@@ -23,7 +23,12 @@ const exchangeName = ".metewand-slurm"
 type clusterFlags struct {
 	Executor    string   `enum:"local,slurm" default:"local" placeholder:"NAME" help:"Where work runs: local, or slurm for a cluster's nodes."`
 	SlurmOption []string `sep:"none" placeholder:"OPTION" help:"An option for sbatch, as in --slurm-option=--partition=short. May be repeated."`
-	SlurmDir    string   `path:"" placeholder:"DIR" help:"A folder that the nodes share. Default: .metewand-slurm, beside the manifest."`
+
+	exchangeFlag `embed:""`
+}
+
+type exchangeFlag struct {
+	SlurmDir string `path:"" placeholder:"DIR" help:"A folder that the nodes share. Default: .metewand-slurm, beside the manifest."`
 }
 
 // check refuses a cluster's flags on the command line of a local build, which
@@ -37,7 +42,7 @@ func (f clusterFlags) check(parsed *kong.Context) error {
 	return nil
 }
 
-func (f clusterFlags) exchange(p project) string {
+func (f exchangeFlag) exchange(p project) string {
 	return absolute(cmp.Or(f.SlurmDir, filepath.Join(p.root, exchangeName)))
 }
 

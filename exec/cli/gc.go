@@ -10,15 +10,18 @@ import (
 	"metewand/cache"
 	"metewand/exec/cli/render"
 	"metewand/exec/evidence"
+	"metewand/exec/slurm"
 	"metewand/rules/diag"
 	"metewand/rules/record"
 )
 
 type gcCommand struct {
 	DryRun  bool      `help:"Say what would be removed, and remove nothing."`
-	MaxSize *byteSize `placeholder:"SIZE" help:"Trim the cache to SIZE, such as 500MB or 2GiB."`
+	MaxSize *byteSize `placeholder:"SIZE" help:"Trim the cache, and a cluster's shared folder, each to SIZE, such as 500MB or 2GiB."`
 	// The name differs from export's --history, so that no variable or setting meant for that can delete.
 	DeleteHistory bool `help:"Also delete superseded attempts from the evidence, for good."`
+
+	exchangeFlag `embed:""`
 }
 
 type byteSize int64
@@ -37,6 +40,8 @@ type gcReport struct {
 	DryRun   bool           `json:"dry_run"`
 	Cache    cache.GCReport `json:"cache"`
 	Evidence record.Sweep   `json:"evidence"`
+	// SlurmBytes is what went from the folder that a cluster's nodes share.
+	SlurmBytes int64 `json:"slurm_bytes"`
 }
 
 func (c *gcCommand) Run(s *session) error {
@@ -45,7 +50,7 @@ func (c *gcCommand) Run(s *session) error {
 		return err
 	}
 	r := &gcReport{DryRun: c.DryRun}
-	if err := errors.Join(c.trimCache(s, p, &r.Cache), c.sweepEvidence(s, p, &r.Evidence)); err != nil {
+	if err := errors.Join(c.trimCache(s, p, &r.Cache), c.sweepEvidence(s, p, &r.Evidence), c.trimExchange(s, p, &r.SlurmBytes)); err != nil {
 		return err
 	}
 	return s.finish(r, nil, func(out *render.Printer) {
@@ -56,7 +61,22 @@ func (c *gcCommand) Run(s *session) error {
 		out.Linef("%s %s from the cache, leaving %s.", verb, render.Bytes(r.Cache.SizeBefore-r.Cache.SizeAfter), render.Bytes(r.Cache.SizeAfter))
 		out.Linef("%s %s (%s) and %s from the evidence.", verb, render.Count(r.Evidence.Files, "unused file"),
 			render.Bytes(r.Evidence.Bytes), render.Count(r.Evidence.Attempts, "superseded attempt"))
+		if r.SlurmBytes > 0 {
+			out.Linef("%s %s from %s.", verb, render.Bytes(r.SlurmBytes), displayPath(c.exchange(p)))
+		}
 	})
+}
+
+func (c *gcCommand) options() cache.GCOptions {
+	return cache.GCOptions{DryRun: c.DryRun, MaxSize: (*int64)(c.MaxSize)}
+}
+
+func (c *gcCommand) trimExchange(s *session, p project, removed *int64) (err error) {
+	if *removed, err = slurm.Trim(c.exchange(p), c.options()); errors.Is(err, slurm.ErrInUse) {
+		s.remark(diag.Warning, "slurm_uncollected", displayPath(c.exchange(p))+" is left as it is: "+err.Error(), "`metewand build --executor slurm` collects them")
+		return nil
+	}
+	return err
 }
 
 func (c *gcCommand) trimCache(s *session, p project, into *cache.GCReport) error {
@@ -68,7 +88,7 @@ func (c *gcCommand) trimCache(s *session, p project, into *cache.GCReport) error
 	if err != nil {
 		return err
 	}
-	trimmed, err := store.GC(s.interruptible(), cache.GCOptions{DryRun: c.DryRun, MaxSize: (*int64)(c.MaxSize)})
+	trimmed, err := store.GC(s.interruptible(), c.options())
 	if err == nil {
 		*into = *trimmed
 	}

@@ -18,6 +18,8 @@ import (
 // version is that of every file in the exchange that is not in the remote cache's format.
 const version = 1
 
+const lockSuffix = ".lock"
+
 // An exchange is the folder that the submitting host and the nodes share.
 type exchange string
 
@@ -26,11 +28,12 @@ func (e exchange) environments() string { return filepath.Join(string(e), "envir
 func (e exchange) platforms() string    { return filepath.Join(string(e), "platforms") }
 func (e exchange) rounds() string       { return filepath.Join(string(e), "rounds") }
 
-// create has Git ignore the folder, unless it was there before.
+// create has Git ignore the folder, unless it holds something else than the environments that a forecast installs.
 func (e exchange) create() error {
-	_, absent := os.Stat(string(e))
+	entries, _ := os.ReadDir(string(e)) // it may not be there yet
+	fresh := len(entries) == 0 || len(entries) == 1 && len(e.installations()) > 0
 	err := errors.Join(disk.MkdirAll(e.rounds()), disk.MkdirAll(e.platforms()))
-	if err == nil && absent != nil {
+	if err == nil && fresh {
 		err = disk.WriteFile(filepath.Join(string(e), ".gitignore"), []byte("*\n"), 0o666)
 	}
 	if err != nil {
@@ -42,7 +45,7 @@ func (e exchange) create() error {
 // lock keeps two builds from following the same rounds. It returns nil on a filesystem that has no locks.
 func (e exchange) lock(ctx context.Context, owner string, waiting func()) (*disk.Lock, error) {
 	for {
-		lock, err := disk.TryLock(filepath.Join(string(e), owner+".lock"))
+		lock, err := disk.TryLock(filepath.Join(string(e), owner+lockSuffix))
 		if !errors.Is(err, disk.ErrLocked) {
 			return lock, nil
 		}
