@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"metewand/exec/worker/home"
+	"metewand/cache/disk"
 	"metewand/rules/record"
 	"metewand/sdk/protocol"
 )
@@ -114,7 +114,7 @@ func (b *batch) queue(result Value) error {
 			return err
 		}
 		if err := os.WriteFile(filepath.Join(folder, protocol.DataFile), result.JSON, 0o444); err != nil {
-			return errors.Join(err, home.Remove(folder))
+			return errors.Join(err, disk.RemoveAll(folder))
 		}
 		request.ResultDir = folder
 	}

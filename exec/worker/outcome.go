@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 
-	"metewand/exec/worker/home"
+	"metewand/cache/disk"
 	"metewand/rules/record"
 )
 
@@ -50,7 +50,7 @@ type Point struct {
 func (o *Outcome) Release() error {
 	var err error
 	for _, folder := range o.folders {
-		err = errors.Join(err, home.Remove(folder))
+		err = errors.Join(err, disk.RemoveAll(folder))
 	}
 	o.folders = nil
 	return err

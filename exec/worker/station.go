@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"metewand/cache/disk"
 	"metewand/exec/worker/cgroup"
 	"metewand/exec/worker/home"
 	"metewand/exec/worker/sandbox"
@@ -227,5 +228,5 @@ func (st *station) dismantle() error {
 		st.process.lastFork.wait()
 	}
 	st.vacate()
-	return errors.Join(home.Remove(st.root), home.Remove(st.temp))
+	return errors.Join(disk.RemoveAll(st.root), disk.RemoveAll(st.temp))
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"metewand/cache/disk"
 )
 
 // backdating is how far a mark sets back the times of fresh files. Timestamps
@@ -124,7 +126,7 @@ func (e entry) prune() error {
 	}
 	for _, name := range names {
 		if _, known := slices.BinarySearch(e.names, name); !known {
-			if err := Remove(filepath.Join(e.path, name)); err != nil {
+			if err := disk.RemoveAll(filepath.Join(e.path, name)); err != nil {
 				return err
 			}
 		}

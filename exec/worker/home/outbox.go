@@ -3,6 +3,8 @@ package home
 import (
 	"errors"
 	"os"
+
+	"metewand/cache/disk"
 )
 
 // ErrNotFolder says that a worker has put something else in the place of a folder.
@@ -45,7 +47,7 @@ func (b *Outbox) Clear() error {
 	if !b.Touched() {
 		return nil
 	}
-	if err := Remove(b.Path); err != nil {
+	if err := disk.RemoveAll(b.Path); err != nil {
 		return err
 	}
 	return b.renew()

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"metewand/cache/disk"
 )
 
 const (
@@ -76,7 +78,7 @@ func sweep(parent string) {
 			continue
 		}
 		if held, err := lock(filepath.Join(parent, name), unix.LOCK_EX|unix.LOCK_NB); err == nil {
-			_ = errors.Join(Remove(held.Name()), held.Close())
+			_ = errors.Join(disk.RemoveAll(held.Name()), held.Close())
 		}
 	}
 }
@@ -98,4 +100,4 @@ func (y *Yard) Full() bool {
 }
 
 // Close removes the yard.
-func (y *Yard) Close() error { return errors.Join(Remove(y.Path), y.lock.Close()) }
+func (y *Yard) Close() error { return errors.Join(disk.RemoveAll(y.Path), y.lock.Close()) }

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"metewand/exec/worker/home"
+	"metewand/cache/disk"
 	"metewand/exec/worker/proc"
 )
 
@@ -37,7 +37,7 @@ func init() {
 	}
 	err := serve()
 	if scratch != "" {
-		err = errors.Join(err, home.Remove(scratch))
+		err = errors.Join(err, disk.RemoveAll(scratch))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "warden:", err)
