@@ -1,6 +1,7 @@
 package evidence_test
 
 import (
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -47,6 +48,20 @@ func BenchmarkSlots(b *testing.B) {
 	for name, total := range spent {
 		b.ReportMetric(total.Seconds()*1e6/benchmarkSlots/float64(b.N), name+"-µs/slot")
 	}
+}
+
+// BenchmarkSmallCandidates reads the rows of 10,000 candidates that have one each.
+func BenchmarkSmallCandidates(b *testing.B) {
+	lab, methods := evidencetest.New(b), make([]string, 10_000)
+	for i := range methods {
+		methods[i] = strconv.Itoa(i)
+	}
+	lab.Fill(lab.Declare(1, methods...))
+	var spent time.Duration
+	for b.Loop() {
+		spent += cpu(b, func() { same(b, "rows", rowCount(lab, evidence.Query{}), len(methods)) })
+	}
+	b.ReportMetric(spent.Seconds()*1e6/float64(len(methods)*b.N), "cpu-µs/row")
 }
 
 func BenchmarkCreate(b *testing.B) {
