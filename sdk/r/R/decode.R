@@ -17,7 +17,8 @@ load <- function(file, ...) {
 
 decode <- function(text, folder = NULL) {
   if (startsWith(text, "\ufeff")) text <- substring(text, 2L, nchar(text))
-  revive(tryCatch(parse_text(text), error = function(e) parse_text(with_tagged_words(text))), folder)
+  node <- tryCatch(parse_text(text), error = function(e) parse_text(with_tagged_words(text)))
+  revive(unrounded(node, text), folder)
 }
 
 invalid <- function(...) stop(..., call. = FALSE)

@@ -7,9 +7,23 @@ parse_text <- function(text) {
   parse_json(text)
 }
 
+# Returns a node that was parsed from text, or from a part of it, unless one of its integers was rounded.
+unrounded <- function(node, text) {
+  if (!grepl("(?<![\\w.\"])\\d{16,}+(?![\\w.\"])", text, perl = TRUE, useBytes = TRUE)) return(node)
+  found <- gregexpr(paste0(outside_strings, "(?<![\\w.])\\d{16,}+(?![\\w.])"), text, perl = TRUE, useBytes = TRUE)
+  digits <- regmatches(text, found)[[1L]]
+  read <- as.double(unlist(parse_json(json_list(digits))))
+  held <- rapply(list(node), abs, "numeric", how = "unlist")
+  for (integer in digits[sprintf("%.0f", read) != digits & read %in% held]) {
+    stop("R cannot hold ", integer, ", an integer above 2^53, exactly; store it as text or as a float", call. = FALSE)
+  }
+  node
+}
+
+outside_strings <- "\"(?:[^\"\\\\]++|\\\\.)*+\"(*SKIP)(*FAIL)|"
+
 # Spells as tags the words that Python and C print for non-finite numbers.
 with_tagged_words <- function(text) {
-  outside_strings <- "\"(?:[^\"\\\\]++|\\\\.)*+\"(*SKIP)(*FAIL)|"
   words <- c(nan = "-?\\b(?:NaN|nan)\\b", "-inf" = "-(?:Infinity|inf)\\b", inf = "\\b(?:Infinity|inf)\\b")
   for (tag in names(words)) {
     text <- gsub(paste0(outside_strings, words[[tag]]), sprintf("{\"$mw\":\"%s\"}", tag), text, perl = TRUE)

@@ -81,7 +81,11 @@ call_evaluator <- function(request) {
   context <- new_context(as_problem(request), "an evaluator", c("dataset_dir", "result_dir"), list(
     prepared = inputs$prepared, problem_dir = request[["problem_dir"]], semantics = mapping_in(request, "semantics")
   ))
-  result <- if (is.null(request[["result_dir"]])) revive(request[["result"]]) else load(request[["result_dir"]])
+  result <- if (is.null(request[["result_dir"]])) {
+    revive(unrounded(request[["result"]], attr(request, "text")))
+  } else {
+    load(request[["result_dir"]])
+  }
   folder <- NULL
   on.exit(if (!is.null(folder)) unlink(folder, recursive = TRUE))
   attr(context, "make_result_dir") <- function() {

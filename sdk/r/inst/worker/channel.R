@@ -51,6 +51,7 @@ read_request <- function(line = read_line()) {
   }
   request <- tryCatch(parse_text(line), error = function(e) unsupported("cannot read a request: ", conditionMessage(e)))
   if (!is.list(request) || !is_string(request[["type"]])) unsupported("a request must be an object with a type")
+  attr(request, "text") <- line
   request
 }
 

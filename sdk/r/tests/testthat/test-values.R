@@ -3,7 +3,6 @@ values <- by_name(golden$values)
 
 # R has fewer types than the encoding. These vectors come back as another, and so are checked by their R value.
 narrowed_values <- list(
-  integers = c(0, 0, 3, -7, 2^53, 1.2345678901234568e29),
   "C order" = matrix(1:6, 2L, byrow = TRUE),
   int8 = c(-128L, 127L), int16 = c(-32768L, 32767L), uint8 = c(0L, 255L), uint16 = c(0L, 65535L),
   uint32 = c(0, 2^32 - 1),
@@ -11,7 +10,8 @@ narrowed_values <- list(
   times = .POSIXct(1.5, "UTC"),
   "object array" = c("a", NA),
   "non-finite numbers" = c(NaN, Inf, -Inf, 1),
-  "keys in the order of their bytes" = NULL, floats = NULL, csr = NULL, "csr array" = NULL, int64 = NULL, uint64 = NULL
+  "keys in the order of their bytes" = NULL, floats = NULL, csr = NULL, "csr array" = NULL,
+  integers = NULL, int64 = NULL, uint64 = NULL
 )
 
 test_that("the vectors that R can hold are written back byte for byte", {
@@ -27,7 +27,14 @@ test_that("the other vectors are read as the nearest R value", {
     expect_identical(decode(values[[name]]$text), narrowed_values[[name]], label = name)
   }
   for (name in c("csr", "csr array")) expect_identical(decode(values[[name]]$text), decode(values$csc$text))
-  for (name in c("int64", "uint64")) expect_error(decode(values[[name]]$text), "above 2\\^53")
+})
+
+test_that("an integer is read exactly, or refused", {
+  for (name in c("integers", "int64", "uint64")) expect_error(decode(values[[name]]$text), "above 2\\^53")
+  expect_error(decode("{\"größe\":-9007199254740993}"), "cannot hold 9007199254740993")
+  expect_identical(decode("[-2147483648,9007199254740992,18446744073709551616]"), c(-2^31, 2^53, 2^64))
+  expect_identical(decode("[\"a 9007199254740993 \",9007199254740993.0]"), list("a 9007199254740993 ", 2^53))
+  expect_identical(unrounded(list(1.5), "{\"parameter\":9007199254740993,\"result\":[1.5]}"), list(1.5))
 })
 
 test_that("lists of numbers are written as Python writes them", {
