@@ -47,7 +47,7 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 		err = n.addPython(ctx, runner, slices.Concat(named, listed))
 	} else if path.Base(runner) == "Rscript" {
 		err = n.addR(ctx, runner, slices.Concat(named, listed))
-	} else if runner != "" {
+	} else if err = n.addIndirectR(ctx, slices.Concat(named, listed)); err == nil && runner != "" {
 		err = p.addTool(runner)
 	}
 	for _, file := range named {

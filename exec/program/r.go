@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"metewand/exec/environment"
 	"metewand/exec/program/r"
@@ -96,7 +98,37 @@ func (n *native) addR(ctx context.Context, program string, files []string) error
 		n.argv[0] = interpreter.Program()
 	}
 	n.mounts = func(context.Context) ([]string, error) { return interpreter.Mounts(), nil }
-	parts, err := interpreter.NamedPackages(code)
+	return n.addRInstallation(interpreter, code)
+}
+
+// addIndirectR tracks the R that a shell, a wrapper or R's own front end seems to start.
+// Since that is a guess, the files are still keyed by their bytes.
+func (n *native) addIndirectR(ctx context.Context, files []string) error {
+	scripts := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !r.IsScript(file) })
+	program := n.environment.Rscript
+	mentioned := path.Base(n.argv[0]) == "R"
+	for _, word := range words(strings.Join(n.argv, " ")) {
+		if path.Base(word) == "Rscript" {
+			program, mentioned = word, true
+		}
+	}
+	if _, found := n.environment.Variables.LookPath(n.project.View, program); !found || n.environment.Enter != nil || len(scripts) == 0 && !mentioned {
+		return nil
+	}
+	interpreter, err := n.rscript(ctx, program)
+	if err != nil {
+		return err
+	}
+	code, err := interpreter.Trace(ctx, nil, scripts)
+	if err != nil {
+		return err
+	}
+	n.environmentParts = append(n.environmentParts, interpreter.Parts()...)
+	return n.addRInstallation(interpreter, code)
+}
+
+func (n *native) addRInstallation(interpreter *r.Interpreter, code *r.Code) error {
+	parts, err := interpreter.CommandParts(code, n.argv)
 	n.environmentParts = append(n.environmentParts, parts...)
 	return err
 }

@@ -1,8 +1,10 @@
 package r
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +29,7 @@ const (
 func (in *Interpreter) Attribute(code *Code, observations []protocol.Observation) (uses []record.Use, rest []protocol.Observation, err error) {
 	packages := map[string]bool{}
 	// Nothing watches another R, or what the code makes of the list of packages, so all that it names counts.
-	unwatched := code.names["installed.packages"]
+	unwatched := code.names["installed.packages"] || code.packages["utils::installed.packages"] || code.names[".packages"]
 	for _, seen := range observations {
 		switch {
 		case seen.Kind == "package" && seen.Path == "":
@@ -63,9 +65,20 @@ func (in *Interpreter) tracks(name string) bool {
 	return in.environment.Enter == nil && name != "metewand" && !isStandard(name) && packageName.MatchString(name)
 }
 
-// NamedPackages returns a part for each installed package that code may load, where nothing will watch it run.
-func (in *Interpreter) NamedPackages(code *Code) (parts []graph.Part, err error) {
+var namedPackage = regexp.MustCompile(`([\w.]+)::|(?:library|require|Namespace)\(\W*([\w.]+)`)
+
+// CommandParts keys what an R may load where nothing will watch it: the user's profile,
+// and each installed package that the code names, or the arguments do, as in -e 'library(glmnet)'.
+func (in *Interpreter) CommandParts(code *Code, argv []string) (parts []graph.Part, err error) {
+	if parts, err = in.startUpParts(argv); err != nil {
+		return nil, err
+	}
 	packages := map[string]bool{}
+	for _, match := range namedPackage.FindAllStringSubmatch(strings.Join(argv, " "), -1) {
+		if err := in.addWithNeeds(packages, match[1]+match[2]); err != nil {
+			return nil, err
+		}
+	}
 	if err := in.addNamed(packages, code); err != nil {
 		return nil, err
 	}
@@ -79,6 +92,19 @@ func (in *Interpreter) NamedPackages(code *Code) (parts []graph.Part, err error)
 		}
 	}
 	return parts, nil
+}
+
+// startUpParts keys the profile in the home folder, which is code that R runs before a script.
+func (in *Interpreter) startUpParts(argv []string) ([]graph.Part, error) {
+	if in.environment.Enter != nil || slices.Contains(argv, "--vanilla") || slices.Contains(argv, "--no-init-file") {
+		return nil, nil
+	}
+	variables := in.environment.Variables
+	digest, err := in.project.View.Digest(cmp.Or(variables["R_PROFILE_USER"], filepath.Join(variables["HOME"], ".Rprofile")))
+	if err != nil || digest.IsZero() {
+		return nil, err
+	}
+	return []graph.Part{{Name: "start-up file .Rprofile", Value: digest.String()}}, nil
 }
 
 // addNamed takes any string for a package's name too, as in lapply(c("a", "b"), require, character.only = TRUE).

@@ -10,10 +10,12 @@ finders <- c(
   "get", "get0", "mget", "dynGet", "exists", "existsFunction", "getFunction", "getAnywhere", "match.fun", "do.call",
   "call", "as.name", "as.symbol", "str2lang", "str2expression", "parse"
 )
+# These find whatever a text names.
+parsers <- c("str2lang", "str2expression", "parse")
 # These see all the functions there are.
 listers <- c("ls", "objects", "lsf.str", "apropos", "globalenv", ".GlobalEnv", "getS3method", "methods")
 # The engine looks for these among the names, however they are spelled.
-watched <- c(listers, "source", "sys.source", "list.files", "dir", "Sys.glob")
+watched <- c(listers, "source", "sys.source", "list.files", "dir", "Sys.glob", ".packages")
 package_loaders <- c("library", "require", "loadNamespace", "requireNamespace")
 
 # As in x[, 1], or the default of a parameter that has none.
@@ -53,11 +55,16 @@ is_base <- function(qualified) identical(qualified[[2L]], quote(base)) && as.cha
 survey_arguments <- function(name, arguments, add) {
   first <- arguments[[1L]]
   word <- if (is.symbol(first) || is.character(first)) as.character(first) else ""
-  if (name %in% finders) add(if (is.character(first)) "called" else "finds", word)
+  if (name %in% finders) survey_finder(name, word, is.character(first), add)
   if (name %in% package_loaders && is.null(arguments[["character.only"]])) add("packages", word)
   if (name %in% c("::", ":::")) add("packages", paste(arguments, collapse = "::"))
   if (name %in% c("file.path", "here", "paste0")) add("strings", joined(arguments, if (name == "paste0") "" else "/"))
   if (name %in% c("function", "for", "<-", "=")) survey_binding(name, first, add)
+}
+
+survey_finder <- function(name, word, is_text, add) {
+  add(if (is_text) "called" else "finds", word)
+  if (is_text && name %in% parsers) add("strings", strsplit(word, "[^[:alnum:]._]+")[[1L]])
 }
 
 survey_binding <- function(name, target, add) {
@@ -68,6 +75,35 @@ survey_binding <- function(name, target, add) {
     target <- target[[2L]]
   }
   if (is.symbol(target)) add("bound", as.character(target))
+}
+
+# The names that code may read before it has bound them, as in sd <- apply(x, 2, sd). Those may be functions.
+read_unbound <- function(node, bound = character()) {
+  if (is.symbol(node)) return(if (!as.character(node) %in% bound) as.character(node))
+  if (!is.call(node) && !is.list(node)) return(NULL)
+  parts <- as.list(node)
+  if (is_call_to(node, "function")) bound <- c(bound, names(parts[[2L]]))
+  if (is_call_to(node, c("$", "@"))) parts <- parts[2L]
+  if (is_call_to(node, "for")) {
+    return(c(read_unbound(parts[[3L]], bound), read_unbound(parts[[4L]], c(bound, as.character(parts[[2L]])))))
+  }
+  if (!is.null(assigned_name(node))) parts <- parts[3L]
+  read_in_turn(parts, bound, is.list(node) || is_call_to(node, "{"))
+}
+
+# Only in a block is one part sure to have run before the next.
+read_in_turn <- function(parts, bound, is_block) {
+  read <- NULL
+  for (i in seq_along(parts)) {
+    if (is_omitted(parts, i)) next
+    read <- c(read, read_unbound(parts[[i]], bound))
+    if (is_block) bound <- c(bound, assigned_name(parts[[i]]))
+  }
+  read
+}
+
+assigned_name <- function(node) {
+  if (is_call_to(node, c("<-", "=")) && length(node) == 3L && is.symbol(node[[2L]])) as.character(node[[2L]])
 }
 
 joined <- function(parts, separator) if (all(vapply(parts, is.character, NA))) paste(parts, collapse = separator)
@@ -86,9 +122,10 @@ unit_text <- function(code, variables, ...) {
   names <- c(found$called, setdiff(found$read, found$bound))
   reflects <- any(names %in% listers) || any(found$read %in% finders & !found$read %in% found$bound) ||
     any(found$finds %in% c("", found$bound, variables))
+  strings <- c(found$strings, intersect(read_unbound(code), intersect(found$read, found$bound)))
   sprintf(
     "{\"digest\":%s,\"names\":%s,\"strings\":%s,\"packages\":%s,\"reflects\":%s}",
-    code_text(list(code, ...)), strings_text(names), strings_text(found$strings), strings_text(found$packages),
+    code_text(list(code, ...)), strings_text(names), strings_text(strings), strings_text(found$packages),
     tolower(reflects)
   )
 }

@@ -12,6 +12,7 @@ observe <- function() {
   notes$mapped <- TRUE
   # library(), loadNamespace(), system.file() and data() all go through this.
   watch_base("find.package", quote(note_packages(package, lib.loc)))
+  watch_descriptions()
   watch_base("dyn.load", quote(note_mapping()))
   for (name in c("file", "gzfile", "bzfile", "xzfile")) watch_base(name, quote(note_opened(description, open)))
   watch_base("file.exists", quote(note_sought(c(...), "", parent.frame())))
@@ -23,19 +24,26 @@ observe <- function() {
   watch_base("pipe", quote(note_command(description)))
 }
 
-replace_base <- function(name, replacement) {
-  unlockBinding(name, baseenv())
-  assign(name, if (is_compiled(replacement)) replacement else never_compiled(replacement), baseenv())
-  lockBinding(name, baseenv())
+# packageVersion() and its like search the libraries by themselves.
+watch_descriptions <- function() {
+  name <- "packageDescription"
+  watch_base(name, quote(note_packages(pkg, lib.loc)), asNamespace("utils"))
+  if ("package:utils" %in% search()) replace_base(name, utils::packageDescription, as.environment("package:utils"))
+}
+
+replace_base <- function(name, replacement, env = baseenv()) {
+  unlockBinding(name, env)
+  assign(name, if (is_compiled(replacement)) replacement else never_compiled(replacement), env)
+  lockBinding(name, env)
 }
 
 # Has a function of base R make a call of ours first, and returns it as it was.
-watch_base <- function(name, call) {
-  original <- watched <- get(name, baseenv())
+watch_base <- function(name, call, env = baseenv()) {
+  original <- watched <- get(name, env)
   call[[1L]] <- get(as.character(call[[1L]]))
   # In the function's own frame, so that it sees its arguments and its caller as before.
   body(watched) <- as.call(list(our_code, call("{", call, body(original))))
-  replace_base(name, watched)
+  replace_base(name, watched, env)
   invisible(original)
 }
 
@@ -77,6 +85,7 @@ note_packages <- function(packages, libraries) {
   notes$other_libraries <- union(notes$other_libraries, others)
   for (package in as.character(packages)) {
     note("package", package)
+    if (package == "callr") note("child") # It starts R from compiled code.
     for (library in others) note("package", package, file.path(library, package))
   }
 }
