@@ -175,8 +175,11 @@ func (p project) readEvidence() (*evidence.Store, error) {
 }
 
 func (p project) noEvidence(severity diag.Severity) diag.List {
-	return diag.List{{Severity: severity, Code: "no_evidence", Message: "there is no evidence in " + displayPath(p.outputDir),
-		Hint: "run `metewand build`, or name another folder with --output-dir"}}
+	hint := "run `metewand build` first, or name another folder with --output-dir"
+	if !exists(p.manifestPath()) {
+		hint = "go to a benchmark's folder and run `metewand build` first, or name its evidence with --output-dir"
+	}
+	return diag.List{{Severity: severity, Code: "no_evidence", Message: "there is no evidence in " + displayPath(p.outputDir), Hint: hint}}
 }
 
 // withTurn does some work as the evidence's one writer.

@@ -125,6 +125,9 @@ func (p project) addTracebacks(failures []render.Failure) {
 	}
 	defer store.Close()
 	for i := range failures {
+		if failures[i].Assorted() {
+			continue
+		}
 		lineage, err := store.Explain(failures[i].ID)
 		if err != nil {
 			continue

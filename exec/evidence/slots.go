@@ -145,6 +145,9 @@ func encodeSample(w *wire.Writer, sample *summary.Sample) {
 		w.Text(sample.Reason.Message)
 		w.ID(sample.Reason.Attempt)
 	}
+	if sample.Fresh {
+		w.Bool(true)
+	}
 }
 
 func decodeSample(r *wire.Reader, sample *summary.Sample) {
@@ -156,6 +159,7 @@ func decodeSample(r *wire.Reader, sample *summary.Sample) {
 	if r.Bool() {
 		sample.Reason = &summary.Reason{Code: r.Text(), Message: r.Text(), Attempt: r.ID()}
 	}
+	sample.Fresh = r.More() && r.Bool()
 }
 
 func (g *grounds) encode(w *wire.Writer) {

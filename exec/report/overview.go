@@ -7,6 +7,7 @@ import (
 
 	"metewand/exec/report/markup"
 	"metewand/rules/spell"
+	"metewand/rules/summary"
 )
 
 func (s *section) outcomes() (all outcomes) {
@@ -186,12 +187,12 @@ func (p *page) reasons(s *section) {
 			if i >= len(failures) {
 				e := exclusions[i-len(failures)]
 				p.Printf(`<td>%s<td><span class="chip excluded">excluded: %s</span><td class="n">%s<td class="message">%s`,
-					e.Implementation, clip(e.Code), spell.Count(e.Candidates, "candidate"), e.Message)
+					e.Implementation, clip(e.Code), spell.Count(e.Candidates, "candidate"), summary.Quote(e.Message, e.Varied))
 				return
 			}
 			f := failures[i]
 			p.Printf(`<td>%s<td><span class="chip %s">%s</span><td class="n">%s<td class="message">%s<br><code>metewand explain %s</code>`,
-				f.Implementation, outcomeOf(f.Cause), f.Cause, spell.Count(f.Slots, "slot"), f.Message, spell.ShortID(f.ID))
+				f.Implementation, outcomeOf(f.Cause), f.Cause, spell.Count(f.Slots, "slot"), summary.Quote(f.Message, f.Varied), spell.ShortID(f.ID))
 		})
 		p.note(thinned(count, len(s.summary.Failures)+len(s.summary.Exclusions), "causes", theFirst))
 	}

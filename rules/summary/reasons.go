@@ -7,8 +7,19 @@ import (
 	"metewand/rules/record"
 )
 
-// messagesPerCause bounds the groups of a method whose every message differs. The last takes the rest.
+// messagesPerCause bounds the groups of a method whose every message differs. One more takes the rest.
 const messagesPerCause = 5
+
+// OtherMessages is the message of the group that takes the rest, for which no one failure can speak.
+const OtherMessages = "with other messages, which `metewand export` lists"
+
+// Quote gives the message of a group's first member, marked as an example if others differ from it.
+func Quote(message string, varied bool) string {
+	if varied {
+		return "such as: " + message
+	}
+	return message
+}
 
 // reasons groups failures and exclusions, in order of first appearance.
 type reasons struct {
@@ -34,6 +45,7 @@ func (r *reasons) add(implementation string, candidate int, sample *Sample) {
 	case sample.Status == record.Excluded:
 		group := r.exclusion(implementation, sample.Reason)
 		group.Slots++
+		group.Varied = group.Varied || group.Message != sample.Reason.Message
 		if group.candidate != candidate {
 			group.candidate = candidate
 			group.Candidates++
@@ -42,15 +54,23 @@ func (r *reasons) add(implementation string, candidate int, sample *Sample) {
 }
 
 func (r *reasons) failure(implementation string, reason *Reason) *failureGroup {
-	cause, pattern, alike := record.Cause(reason.Code), patternOf(reason.Message), 0
+	cause, pattern, others := record.Cause(reason.Code), patternOf(reason.Message), 0
 	for _, group := range r.failures {
-		if group.Implementation == implementation && group.Cause == cause {
-			if alike++; group.pattern == pattern || alike == messagesPerCause {
-				return group
-			}
+		switch {
+		case group.Implementation != implementation || group.Cause != cause:
+		case others == messagesPerCause:
+			return group
+		case group.pattern == pattern:
+			group.Varied = group.Varied || group.Message != reason.Message
+			return group
+		default:
+			others++
 		}
 	}
-	group := &failureGroup{FailureGroup{implementation, cause, reason.Message, 0, reason.Attempt.String()}, pattern}
+	group := &failureGroup{FailureGroup{Implementation: implementation, Cause: cause, Message: reason.Message, ID: reason.Attempt.String()}, pattern}
+	if others == messagesPerCause {
+		group.Message = OtherMessages
+	}
 	r.failures = append(r.failures, group)
 	return group
 }

@@ -20,6 +20,7 @@ type Sample struct {
 	Seed   int // the implementation repetition
 	*Setting
 	Profile   bool
+	Fresh     bool // the profile is a fresh sequence
 	TimeNS    *int64
 	StartedAt time.Time
 	OtherLoad *float64
@@ -56,9 +57,7 @@ func NewSample(status record.Status, last *record.Attempt, measurement, evaluati
 		*sample.Setting = Setting{m.Platform, m.TimingScope, m.WorkerStart, m.CodeDigest, m.Guarantee, strings.Join(m.Missing, "\n")}
 		sample.TimeNS, sample.StartedAt, sample.OtherLoad = m.WallTimeNS, measurement.StartedAt, m.OtherLoad
 	}
-	if last.Point != nil && last.Point.CumulativeTimeNS != nil {
-		sample.TimeNS = last.Point.CumulativeTimeNS
-	}
+	sample.Fresh = sample.Profile && len(last.Point.Control) > 0
 	if evaluation != nil && evaluation.Evaluation != nil {
 		sample.Verdict = evaluation.Evaluation.Verdict
 		sample.Metrics = scalarsOf(evaluation.Evaluation.Metrics, false)

@@ -31,7 +31,7 @@ func (s *Status) Warnings() diag.List {
 type Experiment struct {
 	record.Experiment
 	Slots record.SlotCounts `json:"slots"`
-	// Profile says that lines show the last point and the cumulative time of trajectories.
+	// Profile says that lines show the last point of each trajectory, and the time of the run that gave it.
 	Profile bool `json:"profile"`
 	// Metrics names, in order, the scalar metrics that any line has.
 	Metrics     []string       `json:"metrics"`
@@ -71,6 +71,9 @@ type Line struct {
 	Guarantee record.Guarantee `json:"guarantee,omitempty"`
 	// Time covers the accepted slots, and is nil if none of them was timed.
 	Time *Time `json:"time"`
+	// Unranked marks a profile whose time is not what it took to meet the experiment's
+	// threshold: there is none, or a buffered run may have gone on past it.
+	Unranked bool `json:"unranked,omitempty"`
 	// Metrics covers the valid results, whether or not they reached a target.
 	Metrics  map[string]Metric      `json:"metrics"`
 	Verdicts map[record.Verdict]int `json:"verdicts"`
@@ -79,7 +82,7 @@ type Line struct {
 	Last  time.Time `json:"last_measured_at,omitzero"`
 }
 
-// Time describes the wall times of a line, or the cumulative times of its trajectories.
+// Time describes the wall times of a line.
 type Time struct {
 	Count         int           `json:"count"`
 	Median        time.Duration `json:"median_ns"`
@@ -105,7 +108,8 @@ type Metric struct {
 type FailureGroup struct {
 	Implementation string       `json:"implementation"`
 	Cause          record.Cause `json:"cause"`
-	Message        string       `json:"message"` // of the first
+	Message        string       `json:"message"`          // of the first, or else OtherMessages
+	Varied         bool         `json:"varied,omitempty"` // the messages differ in their numbers
 	Slots          int          `json:"slots"`
 	ID             string       `json:"id"` // of the first attempt; what `explain` takes
 }
@@ -114,6 +118,7 @@ type FailureGroup struct {
 type Exclusion struct {
 	Implementation string `json:"implementation"`
 	record.Exclusion
-	Candidates int `json:"candidates"`
-	Slots      int `json:"slots"`
+	Varied     bool `json:"varied,omitempty"` // the message is the first of several
+	Candidates int  `json:"candidates"`
+	Slots      int  `json:"slots"`
 }

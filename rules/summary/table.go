@@ -75,12 +75,18 @@ func (t *Table) Add(sample *Sample) {
 	t.pending--
 	t.summary.Slots.Count(sample.Status, 1)
 	t.summary.Profile = t.summary.Profile || sample.Profile
-	t.pool(sample.Setting, false).add(t.number, sample)
+	p := t.pool(sample.Setting, false)
+	p.add(t.number, sample)
+	p.Unranked = p.Unranked || sample.Profile && (!sample.Fresh || t.summary.Threshold == nil)
 	t.reasons.add(t.candidate.Implementation, t.number, sample)
 }
 
 // AddImported shows a slot from an archive beside the others. It counts for no total.
-func (t *Table) AddImported(sample *Sample) { t.pool(sample.Setting, true).add(t.number, sample) }
+func (t *Table) AddImported(sample *Sample) {
+	p := t.pool(sample.Setting, true)
+	p.add(t.number, sample)
+	p.Unranked = p.Unranked || sample.Profile // the archive may have had another threshold
+}
 
 func (t *Table) pool(setting *Setting, imported bool) *pool {
 	if t.method == nil {

@@ -113,15 +113,32 @@ func TestFailuresAndExclusionsAreGrouped(t *testing.T) {
 		}
 	}
 	summary := table.Summary()
-	same(t, "failures", summary.Failures, []FailureGroup{{"a", record.WorkerError, "pivot 0.12 is small", 2, ""}, {"a", record.WorkerError, "no memory", 1, ""}})
-	same(t, "exclusions", summary.Exclusions, []Exclusion{{"b", record.Exclusion{Code: "sparse", Message: "dense only"}, 2, 4}})
+	same(t, "failures", summary.Failures, []FailureGroup{{"a", record.WorkerError, "pivot 0.12 is small", true, 2, ""}, {"a", record.WorkerError, "no memory", false, 1, ""}})
+	same(t, "exclusions", summary.Exclusions, []Exclusion{{"b", record.Exclusion{Code: "sparse", Message: "dense only"}, false, 2, 4}})
 }
 
-func TestAProfileShowsItsLastPointAndCumulativeTime(t *testing.T) {
+func TestNoMessageSpeaksForUnrelatedSlots(t *testing.T) {
+	table := NewTable(record.Experiment{})
+	table.Begin(candidate("a", 11), true)
+	for _, message := range "abcdefgeh" {
+		table.Add(&Sample{Status: record.Failed, Setting: &Setting{}, Reason: &Reason{Code: "worker_error", Message: string(message)}})
+	}
+	for _, message := range []string{"too wide", "too tall"} {
+		table.Add(&Sample{Status: record.Excluded, Setting: &Setting{}, Reason: &Reason{Code: "shape", Message: message}})
+	}
+	summary, counts := table.Summary(), map[string]int{}
+	for _, group := range summary.Failures {
+		counts[Quote(group.Message, group.Varied)] = group.Slots
+	}
+	same(t, "failures", counts, map[string]int{"a": 1, "b": 1, "c": 1, "d": 1, "e": 2, OtherMessages: 3})
+	same(t, "exclusion", Quote(summary.Exclusions[0].Message, summary.Exclusions[0].Varied), "such as: too wide")
+}
+
+func TestAProfileShowsItsLastPointAndRun(t *testing.T) {
 	last := &record.Attempt{ID: graph.NewID(record.AttemptKind, nil), Point: &record.Point{CumulativeTimeNS: new(int64(70))}}
 	sample := NewSample(record.Accepted, last, &record.Action{Measurement: &record.Measurement{WallTimeNS: new(int64(40))}},
 		&record.Action{Evaluation: &record.Evaluation{Metrics: []byte(`{"fit":{"ok":true},"gap":{"$mw":"inf"},"note":"NaN","path":[1]}`)}})
-	same(t, "time", *sample.TimeNS, 70)
+	same(t, "time", *sample.TimeNS, 40)
 	same(t, "metrics", sample.Metrics, []Scalar{{"fit.ok", 1}, {"gap", math.Inf(1)}})
 }
 

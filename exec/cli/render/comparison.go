@@ -38,7 +38,7 @@ func (p *Printer) Experiment(e *summary.Experiment, all bool) {
 		p.Wrap(0, Dim.Textf("No room for %s: see `metewand export`.", spell.Listed(dropped, 6)))
 	}
 	if e.Profile {
-		p.Wrap(0, Dim.Text("A total adds up all runs of a curve; `metewand report` compares them by point."))
+		p.Wrap(0, Dim.Text(profileNote(e)))
 	}
 	if rest := len(e.Comparisons) - shown; rest > 0 {
 		p.Wrap(0, Dim.Textf("… and %s: see `metewand status --all`.", Count(rest, "more configuration")))
@@ -47,6 +47,16 @@ func (p *Printer) Experiment(e *summary.Experiment, all bool) {
 	}
 	p.exclusions(e.Exclusions)
 	p.guarantees(e.Guarantees)
+}
+
+func profileNote(e *summary.Experiment) string {
+	const times = "Times are of each curve's last run. "
+	for _, c := range e.Comparisons {
+		if e.Threshold != nil && slices.ContainsFunc(c.Lines, func(line summary.Line) bool { return line.Unranked && !line.Imported }) {
+			return times + "A buffered run may go on past the threshold, so it has no ratio: see `metewand report`."
+		}
+	}
+	return times + "`metewand report` draws the curves."
 }
 
 func comparisonsToShow(comparisons []summary.Comparison) int {
@@ -62,13 +72,9 @@ func comparisonsToShow(comparisons []summary.Comparison) int {
 }
 
 func comparisonTable(e *summary.Experiment) *table {
-	clock := "median"
-	if e.Profile {
-		clock = "total" // of a trajectory
-	}
 	t := &table{columns: []column{
 		{title: "method", roomy: methodWidth},
-		{title: clock, right: true},
+		{title: "median", right: true},
 		{title: "spread", right: true, optional: 1},
 		{title: "ratio", right: true, optional: 4},
 	}}
@@ -123,7 +129,7 @@ func comparisonHeading(c *summary.Comparison) []Span {
 }
 
 // rankable splits lines into those that may be ranked together, each fastest
-// first. A line that was never timed goes with the first.
+// first, and then its unranked lines. A line that was never timed goes with the first.
 func rankable(lines []summary.Line) (groups [][]*summary.Line) {
 	var untimed []*summary.Line
 	for i := range lines {
@@ -144,17 +150,24 @@ func rankable(lines []summary.Line) (groups [][]*summary.Line) {
 		groups = slices.Insert(groups, 0, untimed)
 	}
 	for _, group := range groups {
-		slices.SortStableFunc(group, func(a, b *summary.Line) int { return cmp.Compare(median(a), median(b)) })
+		slices.SortStableFunc(group, func(a, b *summary.Line) int { return cmp.Compare(rankingTime(a), rankingTime(b)) })
 	}
 	return groups
 }
 
-func median(line *summary.Line) time.Duration {
-	if line.Time == nil {
+func ranked(line *summary.Line) bool { return line.Time != nil && !line.Unranked }
+
+func rankingTime(line *summary.Line) time.Duration {
+	switch {
+	case line.Time == nil:
 		return math.MaxInt64
+	case line.Unranked:
+		return math.MaxInt64 - 1
 	}
-	return max(line.Time.Median, 1)
+	return median(line)
 }
+
+func median(line *summary.Line) time.Duration { return max(line.Time.Median, 1) }
 
 func settingOf(line *summary.Line) string {
 	setting := "here"
@@ -181,7 +194,7 @@ func timeCells(line *summary.Line, group []*summary.Line) []Span {
 	if line.Time.Count > 1 {
 		cells[1] = Dim.Textf("±%.0f%%", 50*float64(line.Time.UpperQuartile-line.Time.LowerQuartile)/float64(median(line)))
 	}
-	if len(group) > 1 && group[1].Time != nil {
+	if ranked(line) && len(group) > 1 && ranked(group[1]) {
 		cells[2] = Plain.Text(spell.ThreeDigits(float64(median(line))/float64(median(group[0]))) + "×")
 	}
 	return cells

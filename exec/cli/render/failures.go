@@ -16,7 +16,8 @@ const MostFailures = 8
 // A Failure is the slots, of any methods, that failed for one cause.
 type Failure struct {
 	record.Failure          // of the first
-	Subjects       []string `json:"subjects"` // the methods, or else the dataset or problem
+	Subjects       []string `json:"subjects"`         // the methods, or else the dataset or problem
+	Varied         bool     `json:"varied,omitempty"` // the messages differ in their numbers
 	Slots          int      `json:"slots"`
 	ID             string   `json:"id"` // what `explain` takes
 }
@@ -32,13 +33,24 @@ func GroupFailures(experiments []summary.Experiment) []Failure {
 				at, groups = len(groups), append(groups, Failure{Failure: record.Failure{Cause: f.Cause, Message: f.Message}, ID: f.ID})
 			}
 			groups[at].Slots += f.Slots
+			groups[at].Varied = groups[at].Varied || f.Varied
 			if !slices.Contains(groups[at].Subjects, f.Implementation) {
 				groups[at].Subjects = append(groups[at].Subjects, f.Implementation)
 			}
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b Failure) int { return b.Slots - a.Slots })
+	slices.SortStableFunc(groups, func(a, b Failure) int { return b.frequency() - a.frequency() })
 	return groups
+}
+
+// Assorted reports whether the group is only what was left over, with no message in common.
+func (f *Failure) Assorted() bool { return f.Message == summary.OtherMessages }
+
+func (f *Failure) frequency() int {
+	if f.Assorted() {
+		return 0
+	}
+	return f.Slots
 }
 
 // Failures writes each group with the user's traceback and what to do next.
@@ -49,6 +61,11 @@ func (p *Printer) Failures(groups []Failure) {
 			title += ", " + Count(f.Slots, "slot")
 		}
 		p.Wrap(0, Red.Textf("%s: ", f.Cause), Bold.Text(title))
+		if len(f.Subjects) > 1 && f.Traceback != "" {
+			p.Wrap(2, Dim.Textf("such as, for %s:", f.Subjects[0]))
+		} else if f.Varied {
+			p.Wrap(2, Dim.Text("such as:"))
+		}
 		p.failure(2, &f.Failure)
 		if advice := adviceFor(&f.Failure); advice != "" {
 			p.Wrap(2, Green.Text("hint: "), Plain.Text(advice))
@@ -105,7 +122,7 @@ func adviceFor(f *record.Failure) string {
 func (p *Printer) exclusions(groups []summary.Exclusion) {
 	const most = 20
 	for _, x := range groups[:min(len(groups), most)] {
-		p.Wrap(0, Yellow.Text("excluded: "), Plain.Textf("%s, %s: %s (%s)", x.Implementation, Count(x.Slots, "slot"), x.Message, x.Code))
+		p.Wrap(0, Yellow.Text("excluded: "), Plain.Textf("%s, %s: %s (%s)", x.Implementation, Count(x.Slots, "slot"), summary.Quote(x.Message, x.Varied), x.Code))
 	}
 	if len(groups) > most {
 		p.Wrap(0, Dim.Textf("… and %s: see `metewand export`.", Count(len(groups)-most, "more exclusion")))

@@ -19,7 +19,7 @@ type standing struct {
 	logRatios       float64
 }
 
-// ratio is the geometric mean of the method's time over the fastest's, where it was timed.
+// ratio is the geometric mean of the method's time over the fastest's, where it was ranked.
 func (s *standing) ratio() float64 {
 	if s.timed == 0 {
 		return math.Inf(1)
@@ -53,7 +53,7 @@ func (s *standing) add(line, fastest *summary.Line) {
 	for verdict, count := range line.Verdicts {
 		s.verdicts[verdict] += count
 	}
-	if line.Time != nil {
+	if ranked(line) {
 		s.timed++
 		s.logRatios += math.Log(float64(median(line)) / float64(median(fastest)))
 		if median(line) == median(fastest) {

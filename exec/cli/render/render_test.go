@@ -145,9 +145,12 @@ func TestFailuresAreGroupedByCause(t *testing.T) {
 	other := shared
 	other.Implementation = "b"
 	groups := GroupFailures([]summary.Experiment{{Failures: []summary.FailureGroup{{Implementation: "c", Cause: record.WorkerError, Message: "ValueError: x", Slots: 1}, shared, other}}})
+	groups[0].Traceback = "  File \"data.py\", line 1\n"
 	groups[1].Traceback = "  File \"c.py\", line 2\nValueError: x\n"
 	expectText(t, rendered(t, 80, func(p *Printer) { p.Failures(groups) }), `
 dependency_failed: a, b, 4 slots
+  such as, for a:
+    File "data.py", line 1
   sim: no such file
   next: metewand explain mw1-attempt-0123456789ab
 
