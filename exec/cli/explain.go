@@ -30,7 +30,7 @@ func (*explainCommand) Help() string {
 func (c *explainCommand) Run(s *session, parsed *kong.Context) error {
 	p := s.project()
 	if slices.ContainsFunc(c.Targets, isIdentity) {
-		return c.record(s, p)
+		return c.record(s, p, parsed)
 	}
 	if err := cmp.Or(c.check(parsed), p.checkStores()); err != nil {
 		return err
@@ -55,9 +55,15 @@ func isIdentity(argument string) bool {
 	return strings.HasPrefix(argument, "mw1-") || len(argument) >= longerThanWords && strings.Trim(argument, "0123456789abcdef") == ""
 }
 
-func (c *explainCommand) record(s *session, p project) error {
+func (c *explainCommand) record(s *session, p project, parsed *kong.Context) error {
 	if len(c.Targets) > 1 || len(c.Where) > 0 {
 		return refusal("bad_usage", "an identity is explained alone", "give either one identity, or targets and --where")
+	}
+	for _, step := range parsed.Path {
+		// Defaults from variables and files are meant for forecasts, and pass.
+		if step.Flag != nil && !step.Resolved && slices.Contains(parsed.Selected().Flags, step.Flag) {
+			return refusal("bad_usage", "--"+step.Flag.Name+" has no effect on a stored record", "leave it out, or give targets in place of the identity")
+		}
 	}
 	store, err := p.readEvidence()
 	if err != nil {
