@@ -17,7 +17,11 @@ type shipmentReport struct {
 }
 
 func (c *archiveCommand) Run(s *session) error {
-	store, err := s.project().readEvidence()
+	p := s.project()
+	if err := p.checkDestination(c.File); err != nil {
+		return err
+	}
+	store, err := p.readEvidence()
 	if err != nil {
 		return err
 	}

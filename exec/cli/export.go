@@ -42,6 +42,9 @@ func (c *exportCommand) Run(s *session) error {
 		return refusal("bad_usage", "Parquet is not for a terminal", "name a file with --destination")
 	}
 	p := s.project()
+	if err := p.checkDestination(options.Destination); err != nil {
+		return err
+	}
 	store, err := evidence.Read(p.outputDir)
 	if errors.Is(err, evidence.ErrNoEvidence) {
 		return c.nothing(s, p, options)

@@ -97,6 +97,16 @@ func (p project) checkStores() error {
 	return nil
 }
 
+// checkDestination refuses to write results over the manifest or over code, which a slip of the tab key can ask for.
+func (p project) checkDestination(path string) error {
+	file, missing := os.Stat(path)
+	own, _ := os.Stat(p.manifestPath()) // without one, no file is the same
+	if extension := strings.ToLower(filepath.Ext(path)); missing == nil && (os.SameFile(file, own) || extension == ".py" || extension == ".r") {
+		return refusal("bad_destination", path+" is a source file, which this would overwrite", "choose another name")
+	}
+	return nil
+}
+
 // projectFS is a project's folder as [manifest.Load] takes it.
 type projectFS struct {
 	folderFS

@@ -9,6 +9,7 @@ import (
 	"metewand/exec/cli/render"
 	"metewand/exec/evidence"
 	"metewand/exec/report"
+	"metewand/rules/diag"
 	"metewand/rules/record"
 )
 
@@ -30,6 +31,9 @@ type pageReport struct {
 
 func (c *reportCommand) Run(s *session) error {
 	p := s.project()
+	if err := p.checkDestination(c.Destination); err != nil {
+		return err
+	}
 	store, err := p.readEvidence()
 	if err != nil {
 		return err
@@ -55,6 +59,9 @@ func (c *reportCommand) Run(s *session) error {
 	})
 	if err != nil {
 		return err
+	}
+	if page.Rows == 0 {
+		s.remark(diag.Warning, "no_results", "there are no results to report yet", "run `metewand build` first")
 	}
 	r := &pageReport{Destination: destination, Rows: page.Rows, Figures: page.Figures, Bytes: len(page.HTML)}
 	return s.finish(r, nil, func(out *render.Printer) {
