@@ -90,6 +90,9 @@ func (j *journal) end(e ending) error {
 // runs lists the runs that have begun, in order.
 func (r *round) runs() (ids []runID, err error) {
 	names, err := os.ReadDir(r.dir.path(journalsDir))
+	if err != nil {
+		return nil, fmt.Errorf("the shared folder was removed or cannot be read; the next build submits what is missing: %w", err)
+	}
 	for _, name := range names {
 		var id runID
 		if _, err := fmt.Sscanf(name.Name(), "%d.%d", &id.task, &id.run); err == nil && id.task >= 0 && id.task < len(r.tasks) {
@@ -97,7 +100,7 @@ func (r *round) runs() (ids []runID, err error) {
 		}
 	}
 	slices.SortFunc(ids, func(a, b runID) int { return a.run - b.run })
-	return ids, err
+	return ids, nil
 }
 
 // readJournal visits the entries from an offset on, as far as they have arrived whole, and moves the offset past them.
