@@ -100,7 +100,7 @@ func (in *Interpreter) startUpParts(argv []string) ([]graph.Part, error) {
 		return nil, nil
 	}
 	variables := in.environment.Variables
-	digest, err := in.project.View.Digest(cmp.Or(variables["R_PROFILE_USER"], filepath.Join(variables["HOME"], ".Rprofile")))
+	digest, err := in.project.Digest(cmp.Or(variables["R_PROFILE_USER"], filepath.Join(variables["HOME"], ".Rprofile")))
 	if err != nil || digest.IsZero() {
 		return nil, err
 	}
