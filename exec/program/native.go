@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -43,12 +42,12 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 	if err != nil {
 		return nil, err
 	}
-	if isPython, _ := regexp.MatchString(`^python[0-9.]*$`, path.Base(runner)); isPython {
+	if isPython(runner) {
 		err = n.addPython(ctx, runner, slices.Concat(named, listed))
 	} else if path.Base(runner) == "Rscript" {
 		err = n.addR(ctx, runner, slices.Concat(named, listed))
-	} else if err = n.addIndirectR(ctx, slices.Concat(named, listed)); err == nil && runner != "" {
-		err = p.addTool(runner)
+	} else {
+		err = n.addOther(ctx, runner, slices.Concat(named, listed))
 	}
 	for _, file := range named {
 		if err == nil {
@@ -59,6 +58,17 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 		err = n.addOutsideCode()
 	}
 	return n, err
+}
+
+// addOther tracks a runner that is no interpreter of ours, and those that it seems to start.
+func (n *native) addOther(ctx context.Context, runner string, files []string) error {
+	if err := n.addIndirectR(ctx, files); err != nil {
+		return err
+	}
+	if err := n.addIndirectPython(ctx, runner, files); err != nil || runner == "" {
+		return err
+	}
+	return n.addTool(runner)
 }
 
 // words splits an argument as far as a shell, or an option such as --table=FILE, would.

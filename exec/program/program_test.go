@@ -180,6 +180,19 @@ func TestCommandThatRunsPython(t *testing.T) {
 	b.expect(first, "code lib.py; code x.txt; package pkg")
 }
 
+func TestPythonBehindAShellOrAWrapper(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, files{"main.py": "import lib, pkg\n", "lib.py": "X = 0\n", "$SITE/pkg.py": "X = 0\n"})
+	python := b.path("../venv/bin/python")
+	for _, command := range [][]string{{"sh", "-c", python + " main.py"}, {"env", "A=1", python, "-m", "main"}} {
+		b.command(command...)
+		first := b.succeed()
+		b.edit("lib.py", "X = ", "X = 1 + ")
+		b.edit("$SITE/pkg.py", "X = ", "X = 1 + ")
+		b.expect(first, "code lib.py; package pkg")
+	}
+}
+
 func TestCompiledProgram(t *testing.T) {
 	t.Parallel()
 	need.Program(t, "cc")

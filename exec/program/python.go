@@ -102,6 +102,29 @@ func (c *pythonCode) moduleFiles(stem string) []string { return c.interpreter.Mo
 
 func (c *pythonCode) loader() environment.Loader { return c.interpreter.Loader() }
 
+func isPython(program string) bool {
+	version, named := strings.CutPrefix(path.Base(program), "python")
+	return named && strings.Trim(version, "0123456789.") == ""
+}
+
+// addIndirectPython tracks the Python that a wrapper or a shell names, or that a shell script has Python sources for.
+func (n *native) addIndirectPython(ctx context.Context, runner string, files []string) error {
+	isShell := isAmong(shells, path.Base(runner))
+	if n.environment.Enter != nil || !isShell && !isAmong(wrappers, path.Base(runner)) {
+		return nil
+	}
+	programs := slices.DeleteFunc(words(strings.Join(n.argv, " ")), func(word string) bool { return !isPython(word) })
+	if isShell && slices.ContainsFunc(files, func(file string) bool { return path.Ext(file) == ".py" }) {
+		programs = append(programs, n.environment.Python)
+	}
+	for _, program := range programs {
+		if _, found := n.environment.Variables.LookPath(n.project.View, program); found {
+			return n.addPython(ctx, program, files)
+		}
+	}
+	return nil
+}
+
 // addPython tracks a command that runs Python scripts. Nothing watches it or sets
 // tripwires, so their modules count in full, as does each package that they name.
 func (n *native) addPython(ctx context.Context, program string, files []string) error {
@@ -113,8 +136,9 @@ func (n *native) addPython(ctx context.Context, program string, files []string) 
 		n.argv[0] = interpreter.Program()
 	}
 	var packages []string
-	if at := slices.Index(n.argv, "-m"); at > 0 && at+1 < len(n.argv) {
-		parts := strings.Split(n.argv[at+1], ".")
+	arguments := words(strings.Join(n.argv, " "))
+	if at := slices.Index(arguments, "-m"); at > 0 && at+1 < len(arguments) {
+		parts := strings.Split(arguments[at+1], ".")
 		packages = append(packages, parts[0])
 		parts = append(parts, "__main__")
 		for i := range parts {
