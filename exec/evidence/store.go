@@ -164,10 +164,12 @@ func (s *Store) connectReader() error {
 // and its index where a copy or another program has dropped them.
 func (s *Store) readableFile() (path, options string, err error) {
 	path = s.path()
-	switch {
-	case exists(path+logSuffix) && exists(path+indexSuffix) && networkFilesystem(s.dir) == "":
+	// A kill can leave a log of only its header, on which a reader that may not write the index retries until it fails.
+	const logHeader = 32
+	switch size := disk.Size(path + logSuffix); {
+	case size != logHeader && exists(path+logSuffix) && exists(path+indexSuffix) && networkFilesystem(s.dir) == "":
 		return path, "mode=ro&readonly_shm=1", nil
-	case disk.Size(path+logSuffix) == 0:
+	case size <= logHeader:
 		before, err := disk.StampOf(path)
 		s.release = func() error { return checkUnchanged(path, before) }
 		return path, "mode=ro&immutable=1", err

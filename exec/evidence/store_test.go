@@ -105,3 +105,17 @@ func TestAFullDatabaseLosesNothingAndGoesOn(t *testing.T) {
 	lab.Close()
 	same(t, "whole", verify(t, lab.Dir).OK(), true)
 }
+
+func TestALogThatWasCutAfterItsHeaderIsRead(t *testing.T) {
+	lab := evidencetest.New(t)
+	lab.Fill(lab.Declare(2, "a"))
+	path := filepath.Join(lab.Dir, "evidence.db-wal")
+	log, err := os.ReadFile(path)
+	check(t, err)
+	lab.Close()
+	check(t, os.WriteFile(path, log[:32], 0o644))
+	store, err := evidence.Read(lab.Dir)
+	check(t, err)
+	same(t, "rows", len(evidencetest.Rows(t, store, history)), 2)
+	check(t, store.Close())
+}
