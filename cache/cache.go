@@ -81,7 +81,7 @@ func open(ctx context.Context, dir string, options Options) (*Cache, error) {
 func (c *Cache) Close() error {
 	c.db.close()
 	_ = disk.RemoveAll(c.scratch) // what stays is a leftover for GC
-	_ = c.lock.Describe("") // or the next to wait might be told of a process that has ended
+	_ = c.lock.Describe("")       // or the next to wait might be told of a process that has ended
 	return c.lock.Unlock()
 }
 

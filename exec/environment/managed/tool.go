@@ -112,7 +112,7 @@ func runTethered(command *exec.Cmd) error {
 		return err
 	}
 	defer func() { _, _ = tether.Process.Kill(), tether.Wait() }() // It has nothing to report.
-	empty, err := command.StdinPipe() // It ends once the command is tethered.
+	empty, err := command.StdinPipe()                              // It ends once the command is tethered.
 	if err == nil {
 		err = command.Start()
 	}
