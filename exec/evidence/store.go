@@ -33,7 +33,7 @@ const indexWait = 3 * time.Second
 
 // The log may grow to 64 MiB between checkpoints, so that the pages of the
 // indexes, which every commit touches, are seldom copied.
-const writerSettings = `PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -32768;
+const writerSettings = `PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16384;
 	PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 67108864`
 
 // A Store is an open evidence folder. It is safe for concurrent use. One process
