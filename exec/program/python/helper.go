@@ -19,8 +19,6 @@ const (
 	answerMark = "metewand-answer:"
 	// patience bounds one answer. Start-up from a cold network drive can take most of a minute.
 	patience = 2 * time.Minute
-	// farewell bounds an orderly end, and leaves Ctrl-C time to finish within a second.
-	farewell = 500 * time.Millisecond
 )
 
 // A helper is the one process that answers a build's questions about an
@@ -108,14 +106,9 @@ func (h *helper) start() error {
 func (h *helper) close() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.process == nil {
-		return
+	if h.process != nil {
+		h.stop()
 	}
-	// It ends with its requests. Killed, a wrapper such as Apptainer would leave its image mounted.
-	process := h.process
-	defer time.AfterFunc(farewell, func() { kill(process) }).Stop()
-	_, _ = h.requests.Close(), process.Wait() // It has given all its answers.
-	h.process = nil
 }
 
 func (h *helper) stop() {
