@@ -85,8 +85,14 @@ func (l *Lab) Candidates(repetitions int, methods ...string) (candidates []recor
 func (l *Lab) Declare(repetitions int, methods ...string) []record.Candidate {
 	l.T.Helper()
 	candidates := l.Candidates(repetitions, methods...)
-	Check(l.T, l.Turn.Declare(l.Experiment, candidates, false))
+	l.Plan(candidates)
 	return candidates
+}
+
+// Plan declares the candidates as the whole of the lab's experiment.
+func (l *Lab) Plan(candidates []record.Candidate) {
+	l.T.Helper()
+	Check(l.T, l.Turn.Declare(l.Experiment, candidates, false))
 }
 
 func (l *Lab) recipe(method string) graph.Recipe {
