@@ -3,6 +3,7 @@ package cli
 import (
 	"metewand/exec/cli/render"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 type archiveCommand struct {
@@ -31,6 +32,6 @@ func (c *archiveCommand) Run(s *session) error {
 		return err
 	}
 	return s.finish(r, nil, func(out *render.Printer) {
-		out.Linef("Wrote %s and %s to %s (%s).", render.Count(r.Attempts, "attempt"), render.Count(r.Artifacts, "artifact"), r.File, render.Bytes(r.Bytes))
+		out.Linef("Wrote %s and %s to %s (%s).", spell.Count(r.Attempts, "attempt"), spell.Count(r.Artifacts, "artifact"), r.File, render.Bytes(r.Bytes))
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"metewand/rules/manifest"
 	"metewand/rules/plan"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 type buildCommand struct {
@@ -124,7 +125,7 @@ func (c *buildCommand) once(s *session, p project) (inputs []string, err error) 
 			r.show(out, false)
 		}
 		if r.ReferenceCases > 0 {
-			out.Linef("%s passed.", render.Count(r.ReferenceCases, "reference case"))
+			out.Linef("%s passed.", spell.Count(r.ReferenceCases, "reference case"))
 		}
 		if r.Slots.Total > 0 && (!finished || len(r.Experiments) > 1) {
 			out.Slots(r.Slots)

@@ -3,6 +3,7 @@ package cli
 import (
 	"metewand/exec/build"
 	"metewand/exec/cli/render"
+	"metewand/rules/spell"
 )
 
 type checkCommand struct {
@@ -42,9 +43,9 @@ func (c *checkCommand) Run(s *session) error {
 		if !r.OK {
 			return
 		}
-		out.Linef("%s is valid: %s, %s.", displayPath(p.manifestPath()), render.Count(r.Experiments, "experiment"), render.Count(r.Slots.Total, "slot"))
+		out.Linef("%s is valid: %s, %s.", displayPath(p.manifestPath()), spell.Count(r.Experiments, "experiment"), spell.Count(r.Slots.Total, "slot"))
 		if r.ReferenceCases != nil {
-			out.Linef("Every worker loads, and %s passed.", render.Count(*r.ReferenceCases, "reference case"))
+			out.Linef("Every worker loads, and %s passed.", spell.Count(*r.ReferenceCases, "reference case"))
 		}
 	})
 }

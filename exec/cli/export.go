@@ -10,6 +10,7 @@ import (
 	"metewand/exec/export"
 	"metewand/rules/diag"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 type exportCommand struct {
@@ -108,9 +109,9 @@ func writeRows(s *session, store *evidence.Store, options export.Options) error 
 		return err
 	}
 	return s.finish(&exportReport{Counts: &counts, Destination: options.Destination}, nil, func(out *render.Printer) {
-		out.Linef("Wrote %s to %s.", render.Count(counts.Rows, "row"), options.Destination)
+		out.Linef("Wrote %s to %s.", spell.Count(counts.Rows, "row"), options.Destination)
 		if options.Results != "" {
-			out.Linef("Wrote %s to %s.", render.Count(counts.Results, "result"), options.Results)
+			out.Linef("Wrote %s to %s.", spell.Count(counts.Results, "result"), options.Results)
 		}
 	})
 }

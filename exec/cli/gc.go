@@ -13,6 +13,7 @@ import (
 	"metewand/exec/slurm"
 	"metewand/rules/diag"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 type gcCommand struct {
@@ -59,8 +60,8 @@ func (c *gcCommand) Run(s *session) error {
 			verb = "Would remove"
 		}
 		out.Linef("%s %s from the cache, leaving %s.", verb, render.Bytes(r.Cache.SizeBefore-r.Cache.SizeAfter), render.Bytes(r.Cache.SizeAfter))
-		out.Linef("%s %s (%s) and %s from the evidence.", verb, render.Count(r.Evidence.Files, "unused file"),
-			render.Bytes(r.Evidence.Bytes), render.Count(r.Evidence.Attempts, "superseded attempt"))
+		out.Linef("%s %s (%s) and %s from the evidence.", verb, spell.Count(r.Evidence.Files, "unused file"),
+			render.Bytes(r.Evidence.Bytes), spell.Count(r.Evidence.Attempts, "superseded attempt"))
 		if r.SlurmBytes > 0 {
 			out.Linef("%s %s from %s.", verb, render.Bytes(r.SlurmBytes), displayPath(c.exchange(p)))
 		}

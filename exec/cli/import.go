@@ -7,6 +7,7 @@ import (
 
 	"metewand/exec/cli/render"
 	"metewand/exec/evidence"
+	"metewand/rules/spell"
 )
 
 type importCommand struct {
@@ -26,7 +27,7 @@ func (c *importCommand) Run(s *session) error {
 		return err
 	}
 	return s.finish(r, nil, func(out *render.Printer) {
-		out.Linef("Added %s and %s from %s, and filled %s.", render.Count(r.Attempts, "attempt"),
-			render.Count(r.Artifacts, "artifact"), r.File, render.Count(r.Filled, "slot"))
+		out.Linef("Added %s and %s from %s, and filled %s.", spell.Count(r.Attempts, "attempt"),
+			spell.Count(r.Artifacts, "artifact"), r.File, spell.Count(r.Filled, "slot"))
 	})
 }

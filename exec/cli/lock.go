@@ -20,6 +20,7 @@ import (
 	"metewand/rules/diag"
 	"metewand/rules/manifest"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 type lockCommand struct {
@@ -83,7 +84,7 @@ func (c *lockCommand) Run(s *session) error {
 	}
 	return s.finish(r, err, func(out *render.Printer) {
 		if r.OK {
-			out.Linef("%s %s %s.", displayPath(path), outcome, render.Count(len(lockable), "environment"))
+			out.Linef("%s %s %s.", displayPath(path), outcome, spell.Count(len(lockable), "environment"))
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"metewand/exec/report"
 	"metewand/rules/diag"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 type reportCommand struct {
@@ -65,7 +66,7 @@ func (c *reportCommand) Run(s *session) error {
 	}
 	r := &pageReport{Destination: destination, Rows: page.Rows, Figures: page.Figures, Bytes: len(page.HTML)}
 	return s.finish(r, nil, func(out *render.Printer) {
-		out.Linef("Wrote %s: %s from %s, %s.", r.Destination, render.Count(r.Figures, "figure"), render.Count(r.Rows, "row"), render.Bytes(int64(r.Bytes)))
+		out.Linef("Wrote %s: %s from %s, %s.", r.Destination, spell.Count(r.Figures, "figure"), spell.Count(r.Rows, "row"), render.Bytes(int64(r.Bytes)))
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"metewand/exec/evidence"
 	"metewand/rules/diag"
 	"metewand/rules/record"
+	"metewand/rules/spell"
 )
 
 type verifyCommand struct{}
@@ -33,14 +34,14 @@ func (*verifyCommand) Run(s *session) error {
 		}
 		finding := "all intact"
 		if !v.OK() {
-			finding = render.Count(len(v.Damage), "fault")
+			finding = spell.Count(len(v.Damage), "fault")
 		}
-		out.Linef("Checked %s and %s (%s): %s.", render.Count(v.Records, "record"), render.Count(v.Artifacts, "artifact"), render.Bytes(v.Bytes), finding)
+		out.Linef("Checked %s and %s (%s): %s.", spell.Count(v.Records, "record"), spell.Count(v.Artifacts, "artifact"), render.Bytes(v.Bytes), finding)
 		if v.Reopened > 0 {
-			out.Linef("The next `metewand build` redoes %s.", render.Count(v.Reopened, "slot"))
+			out.Linef("The next `metewand build` redoes %s.", spell.Count(v.Reopened, "slot"))
 		}
 		if v.Lost > 0 {
-			out.Linef("History lacks %s, set aside earlier.", render.Count(v.Lost, "damaged record"))
+			out.Linef("History lacks %s, set aside earlier.", spell.Count(v.Lost, "damaged record"))
 		}
 		if v.Unrepaired != "" {
 			out.Linef("The damage could not be set aside: %s.", v.Unrepaired)

@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 
 	"metewand/exec/cli/render"
+	"metewand/rules/spell"
 )
 
 // release enters no key and no stored record, so an upgrade runs nothing again.
@@ -32,7 +33,7 @@ func (*versionCommand) Run(s *session) error {
 	return s.finish(r, nil, func(out *render.Printer) {
 		details := r.Go + ", " + r.System
 		if r.Revision != "" {
-			details = render.ShortID(r.Revision) + ", " + details
+			details = spell.ShortID(r.Revision) + ", " + details
 		}
 		out.Linef("metewand %s (%s)", r.Release, details)
 	})

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"metewand/exec/cli/render"
 	"metewand/exec/watch"
 	"metewand/rules/diag"
+	"metewand/rules/spell"
 )
 
 // watch builds until it is interrupted. Between builds it holds neither store.
@@ -46,7 +46,7 @@ func (c *buildCommand) watch(s *session, p project) error {
 		s.reported = false
 		what := displayPath(changed[0])
 		if len(changed) > 1 {
-			what += " and " + render.Count(len(changed)-1, "other file")
+			what += " and " + spell.Count(len(changed)-1, "other file")
 		}
 		s.announce(what + " changed.")
 	}

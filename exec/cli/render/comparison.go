@@ -41,7 +41,7 @@ func (p *Printer) Experiment(e *summary.Experiment, all bool) {
 		p.Wrap(0, Dim.Text(profileNote(e)))
 	}
 	if rest := len(e.Comparisons) - shown; rest > 0 {
-		p.Wrap(0, Dim.Textf("… and %s: see `metewand status --all`.", Count(rest, "more configuration")))
+		p.Wrap(0, Dim.Textf("… and %s: see `metewand status --all`.", spell.Count(rest, "more configuration")))
 		p.Line()
 		p.overview(e)
 	}
@@ -98,7 +98,7 @@ func addComparison(t *table, e *summary.Experiment, c *summary.Comparison, all b
 		}
 		for i, line := range group {
 			if i == mostMethods && !all {
-				t.heading(Dim.Textf("  … and %s: see `metewand status --all`.", Count(len(group)-i, "more method")))
+				t.heading(Dim.Textf("  … and %s: see `metewand status --all`.", spell.Count(len(group)-i, "more method")))
 				break
 			}
 			cells := append([]Span{Plain.Text(methodName(line))}, timeCells(line, group)...)
@@ -111,8 +111,8 @@ func addComparison(t *table, e *summary.Experiment, c *summary.Comparison, all b
 }
 
 func comparisonHeading(c *summary.Comparison) []Span {
-	text := Configuration(c.Dataset, c.DatasetParameters, c.ParentParameters)
-	if problem := Configuration("", c.ProblemParameters); problem != "" {
+	text := spell.Configuration(c.Dataset, c.DatasetParameters, c.ParentParameters)
+	if problem := spell.Configuration("", c.ProblemParameters); problem != "" {
 		text += ", " + problem
 	}
 	var remarks []string
@@ -181,7 +181,7 @@ func settingOf(line *summary.Line) string {
 }
 
 func methodName(line *summary.Line) string {
-	return Configuration(cmp.Or(line.Label, line.Implementation), line.Parameters)
+	return spell.Configuration(cmp.Or(line.Label, line.Implementation), line.Parameters)
 }
 
 // timeCells gives the median, half the interquartile range, and the ratio to the group's fastest.

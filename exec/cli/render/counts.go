@@ -27,7 +27,7 @@ func phrase(counts ...counted) string {
 func slotPhrase(slots record.SlotCounts) string {
 	states := phrase(counted{slots.Accepted, "accepted"}, counted{slots.Failed, "failed"},
 		counted{slots.Excluded, "excluded"}, counted{slots.Pending, "pending"})
-	return strings.TrimSuffix(Count(slots.Total, "slot")+": "+states, ": ")
+	return strings.TrimSuffix(spell.Count(slots.Total, "slot")+": "+states, ": ")
 }
 
 func actionPhrase(counts record.ActionCounts) string {
@@ -66,7 +66,7 @@ func (p *Printer) Work(actions record.Tally, elapsed time.Duration) {
 	for _, kind := range record.Kinds() {
 		total.Add(actions[kind])
 		if n := actions[kind].Ran; n > 0 {
-			ran = append(ran, Count(n, nounFor(kind)))
+			ran = append(ran, spell.Count(n, nounFor(kind)))
 		}
 	}
 	if ran == nil {

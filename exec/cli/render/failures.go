@@ -58,7 +58,7 @@ func (p *Printer) Failures(groups []Failure) {
 	for _, f := range groups[:min(len(groups), MostFailures)] {
 		title := spell.Listed(f.Subjects, 5)
 		if f.Slots > 0 {
-			title += ", " + Count(f.Slots, "slot")
+			title += ", " + spell.Count(f.Slots, "slot")
 		}
 		p.Wrap(0, Red.Textf("%s: ", f.Cause), Bold.Text(title))
 		if len(f.Subjects) > 1 && f.Traceback != "" {
@@ -71,12 +71,12 @@ func (p *Printer) Failures(groups []Failure) {
 			p.Wrap(2, Green.Text("hint: "), Plain.Text(advice))
 		}
 		if f.ID != "" {
-			p.Line(spaces(2), Green.Text("next: "), Plain.Text("metewand explain "+ShortID(f.ID)))
+			p.Line(spaces(2), Green.Text("next: "), Plain.Text("metewand explain "+spell.ShortID(f.ID)))
 		}
 		p.Line()
 	}
 	if len(groups) > MostFailures {
-		p.Wrap(0, Dim.Textf("… and %s of failure: see `metewand export`.", Count(len(groups)-MostFailures, "more kind")))
+		p.Wrap(0, Dim.Textf("… and %s of failure: see `metewand export`.", spell.Count(len(groups)-MostFailures, "more kind")))
 	}
 	if len(groups) > 0 {
 		p.Linef("What failed runs again once you change it, or with `metewand build --retry`.")
@@ -122,9 +122,9 @@ func adviceFor(f *record.Failure) string {
 func (p *Printer) exclusions(groups []summary.Exclusion) {
 	const most = 20
 	for _, x := range groups[:min(len(groups), most)] {
-		p.Wrap(0, Yellow.Text("excluded: "), Plain.Textf("%s, %s: %s (%s)", x.Implementation, Count(x.Slots, "slot"), summary.Quote(x.Message, x.Varied), x.Code))
+		p.Wrap(0, Yellow.Text("excluded: "), Plain.Textf("%s, %s: %s (%s)", x.Implementation, spell.Count(x.Slots, "slot"), summary.Quote(x.Message, x.Varied), x.Code))
 	}
 	if len(groups) > most {
-		p.Wrap(0, Dim.Textf("… and %s: see `metewand export`.", Count(len(groups)-most, "more exclusion")))
+		p.Wrap(0, Dim.Textf("… and %s: see `metewand export`.", spell.Count(len(groups)-most, "more exclusion")))
 	}
 }

@@ -14,7 +14,7 @@ func (p *Printer) Forecast(f *record.Forecast) {
 			p.Line(Bold.Text("//experiments:" + step.Experiment))
 		}
 		experiment = step.Experiment
-		text := Count(step.Count, nounFor(step.Kind))
+		text := spell.Count(step.Count, nounFor(step.Kind))
 		if step.AtMost {
 			text = "up to " + text
 		}
@@ -35,7 +35,7 @@ func (p *Printer) Forecast(f *record.Forecast) {
 	case len(f.Steps) == 0:
 		p.Linef("Nothing will run.")
 	case f.Estimate > 0 && f.Unestimated > 0:
-		p.Linef("About %s by past attempts, and %s with no past to go by.", span(f.Estimate), Count(f.Unestimated, "action"))
+		p.Linef("About %s by past attempts, and %s with no past to go by.", span(f.Estimate), spell.Count(f.Unestimated, "action"))
 	case f.Estimate > 0:
 		p.Linef("About %s by past attempts.", span(f.Estimate))
 	}

@@ -16,17 +16,17 @@ func (p *Printer) Lineage(l *record.Lineage) {
 	const mostCandidates = 10
 	p.Line(Bold.Text(l.ID.String()))
 	for _, c := range l.Candidates[:min(len(l.Candidates), mostCandidates)] {
-		p.Wrap(2, Plain.Textf("%s on %s, %s, in //experiments:%s", Configuration(c.Implementation, c.ImplementationParameters),
-			Configuration(c.Dataset, c.DatasetParameters, c.ParentParameters), Configuration(c.Problem, c.ProblemParameters), c.Experiment))
+		p.Wrap(2, Plain.Textf("%s on %s, %s, in //experiments:%s", spell.Configuration(c.Implementation, c.ImplementationParameters),
+			spell.Configuration(c.Dataset, c.DatasetParameters, c.ParentParameters), spell.Configuration(c.Problem, c.ProblemParameters), c.Experiment))
 	}
 	if rest := len(l.Candidates) - mostCandidates; rest > 0 {
-		p.Wrap(2, Dim.Textf("… and %s", Count(rest, "more candidate")))
+		p.Wrap(2, Dim.Textf("… and %s", spell.Count(rest, "more candidate")))
 	}
 	for i := range l.Attempts {
 		p.attempt(&l.Attempts[i], len(l.Attempts) == 1)
 	}
 	if l.MoreAttempts > 0 {
-		p.Wrap(0, Dim.Textf("… and %s", Count(l.MoreAttempts, "more attempt")))
+		p.Wrap(0, Dim.Textf("… and %s", spell.Count(l.MoreAttempts, "more attempt")))
 	}
 	for i := range l.Actions {
 		p.Line()
@@ -41,12 +41,12 @@ func (p *Printer) attempt(a *record.PastAttempt, alone bool) {
 		details += fmt.Sprintf(", retry %d", a.Retry)
 	}
 	if a.Point != nil {
-		details += ", " + Configuration(fmt.Sprintf("point %d", a.Point.Number), a.Point.Control)
+		details += ", " + spell.Configuration(fmt.Sprintf("point %d", a.Point.Number), a.Point.Control)
 	}
 	if !a.Current {
 		details += ", superseded"
 	}
-	p.Wrap(0, cmp.Or(styles[a.Status], Yellow).Textf("%s ", a.Status), Plain.Text(ShortID(a.ID.String())+" "), Dim.Text(details))
+	p.Wrap(0, cmp.Or(styles[a.Status], Yellow).Textf("%s ", a.Status), Plain.Text(spell.ShortID(a.ID.String())+" "), Dim.Text(details))
 	switch {
 	case a.Exclusion != nil:
 		p.Wrap(2, Plain.Textf("%s (%s)", a.Exclusion.Message, a.Exclusion.Code))
@@ -55,12 +55,12 @@ func (p *Printer) attempt(a *record.PastAttempt, alone bool) {
 		p.Wrap(2, Red.Textf("%s: ", a.Failure.Cause), Plain.Text(message))
 	}
 	if alone {
-		p.Wrap(2, Dim.Text("in "+ShortID(a.Slot.String())))
+		p.Wrap(2, Dim.Text("in "+spell.ShortID(a.Slot.String())))
 	}
 }
 
 func (p *Printer) action(a *record.ExplainedAction) {
-	p.Wrap(0, Cyan.Textf("%s ", a.Kind), Plain.Text(ShortID(a.ID.String())+" "),
+	p.Wrap(0, Cyan.Textf("%s ", a.Kind), Plain.Text(spell.ShortID(a.ID.String())+" "),
 		Dim.Textf("on %s at %s", a.Host, a.StartedAt.Local().Format(time.DateTime)))
 	field := func(name, value string) {
 		if value != "" {
@@ -74,7 +74,7 @@ func (p *Printer) action(a *record.ExplainedAction) {
 	}
 	if e := a.Evaluation; e != nil {
 		field("verdict", string(e.Verdict))
-		field("metrics", abridged(Configuration("", e.Metrics)))
+		field("metrics", abridged(spell.Configuration("", e.Metrics)))
 	}
 	for _, part := range a.Inputs {
 		field(part.Name, abridged(part.Value))
@@ -111,7 +111,7 @@ func figures(m *record.Measurement) string {
 // abridged shortens digests and long values; the JSON output has them whole.
 func abridged(value string) string {
 	if _, err := graph.ParseDigest(value); err == nil {
-		return ShortID(value)
+		return spell.ShortID(value)
 	}
 	return elide(value, 400)
 }

@@ -64,7 +64,7 @@ func (s *standing) add(line, fastest *summary.Line) {
 
 // overview stands in for a table that is too long to read.
 func (p *Printer) overview(e *summary.Experiment) {
-	p.Line(Cyan.Textf("over all %s", Count(len(e.Comparisons), "configuration")))
+	p.Line(Cyan.Textf("over all %s", spell.Count(len(e.Comparisons), "configuration")))
 	t := &table{columns: []column{
 		{title: "method", roomy: methodWidth}, {title: "fastest in", right: true},
 		{title: "mean ratio", right: true, optional: 1}, {title: "slots", roomy: 24},
@@ -82,7 +82,7 @@ func (p *Printer) overview(e *summary.Experiment) {
 		t.add(Plain.Text(s.method), wins, ratio, outcomeCell(s.slots, s.verdicts))
 	}
 	if len(list) > mostMethods {
-		t.heading(Dim.Textf("  … and %s", Count(len(list)-mostMethods, "more method")))
+		t.heading(Dim.Textf("  … and %s", spell.Count(len(list)-mostMethods, "more method")))
 	}
 	p.table(t)
 }

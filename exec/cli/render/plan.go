@@ -5,32 +5,33 @@ import (
 
 	"metewand/rules/manifest"
 	"metewand/rules/plan"
+	"metewand/rules/spell"
 )
 
 // Plan writes a selection, as it is expanded.
 func (p *Printer) Plan(selection *plan.Selection) {
 	for _, e := range selection.Experiments {
-		p.Wrap(0, Bold.Text("//experiments:"+e.Definition.Name+" "), Plain.Textf("%s × %s × %s = %s", Count(e.CandidateCount, "candidate"),
-			Count(e.Definition.ImplementationRepetitions, "seed"), Count(e.Definition.MeasurementRepetitions, "measurement"), Count(e.SlotCount, "slot")))
+		p.Wrap(0, Bold.Text("//experiments:"+e.Definition.Name+" "), Plain.Textf("%s × %s × %s = %s", spell.Count(e.CandidateCount, "candidate"),
+			spell.Count(e.Definition.ImplementationRepetitions, "seed"), spell.Count(e.Definition.MeasurementRepetitions, "measurement"), spell.Count(e.SlotCount, "slot")))
 		p.candidates(e)
 		p.Line()
 	}
 	for dataset := range selection.Datasets() {
-		p.Wrap(0, Bold.Text("//datasets:"), Plain.Text(datasetName(dataset)+" "), Dim.Textf("seed %d, %s", dataset.Seed.Value(), ShortID(dataset.ID.String())))
+		p.Wrap(0, Bold.Text("//datasets:"), Plain.Text(datasetName(dataset)+" "), Dim.Textf("seed %d, %s", dataset.Seed.Value(), spell.ShortID(dataset.ID.String())))
 	}
 	for _, problem := range selection.Problems {
-		p.Wrap(0, Bold.Text("//problems:"+problem.Name+" "), Plain.Text(Count(len(problem.ReferenceCases), "reference case")))
+		p.Wrap(0, Bold.Text("//problems:"+problem.Name+" "), Plain.Text(spell.Count(len(problem.ReferenceCases), "reference case")))
 	}
-	p.Line(Bold.Text(Count(selection.SlotCount(), "slot")))
+	p.Line(Bold.Text(spell.Count(selection.SlotCount(), "slot")))
 }
 
 func datasetName(d *plan.Dataset) string {
-	return Configuration(d.Definition.Name, d.Parameters, d.ParentParameters())
+	return spell.Configuration(d.Definition.Name, d.Parameters, d.ParentParameters())
 }
 
 func (p *Printer) groupHeading(g *plan.Group) {
 	const mostSeeds = 2
-	p.Wrap(0, Cyan.Textf("%s, %s", datasetName(g.Dataset), Configuration(g.Problem.Definition.Name, g.Problem.Parameters)))
+	p.Wrap(0, Cyan.Textf("%s, %s", datasetName(g.Dataset), spell.Configuration(g.Problem.Definition.Name, g.Problem.Parameters)))
 	repetitions := g.Experiment.Definition.ImplementationRepetitions
 	seeds := strconv.FormatUint(g.Seed(0).Value(), 10)
 	for repetition := 1; repetition < min(repetitions, mostSeeds); repetition++ {
@@ -62,8 +63,8 @@ func (p *Printer) candidates(e *plan.Experiment) {
 		if c.Case != manifest.DefaultCase {
 			inCase = Plain.Text("case " + c.Case)
 		}
-		method := Configuration(c.Implementation.Definition.Name, c.Implementation.Parameters)
-		rows = append(rows, row{cells: []Span{Plain.Text(method), inCase, Dim.Text(ShortID(c.ID.String()))}})
+		method := spell.Configuration(c.Implementation.Definition.Name, c.Implementation.Parameters)
+		rows = append(rows, row{cells: []Span{Plain.Text(method), inCase, Dim.Text(spell.ShortID(c.ID.String()))}})
 	}
 	flush()
 }

@@ -201,8 +201,8 @@ func TestFigures(t *testing.T) {
 	for _, c := range [][2]string{
 		{spell.Timing(999), "999 ns"}, {spell.Timing(999_600), "1.00 ms"}, {spell.Timing(12_345_678), "12.3 ms"}, {spell.Timing(2 * time.Hour), "7200 s"},
 		{spell.Number(0, 4), "0"}, {spell.Number(123456.7, 4), "123457"}, {spell.Number(-0.012345, 2), "-0.012"}, {spell.Number(1e300, 4), "1e300"}, {spell.Number(math.NaN(), 4), "NaN"},
-		{Configuration("m", json.RawMessage(`{"a":"1","b":"x y","c":"z","d":[1]}`)), `m a="1" b="x y" c=z d=[1]`},
-		{Configuration("m", json.RawMessage(`{"a":0.000001,"b":-0.0000123456,"c":0.001,"d":0}`)), `m a=1e-6 b=-1.23456e-5 c=0.001 d=0`},
+		{spell.Configuration("m", json.RawMessage(`{"a":"1","b":"x y","c":"z","d":[1]}`)), `m a="1" b="x y" c=z d=[1]`},
+		{spell.Configuration("m", json.RawMessage(`{"a":0.000001,"b":-0.0000123456,"c":0.001,"d":0}`)), `m a=1e-6 b=-1.23456e-5 c=0.001 d=0`},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])

@@ -1,25 +1,11 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"metewand/rules/spell"
 )
-
-// Count is [spell.Count].
-func Count(n int, noun string) string { return spell.Count(n, noun) }
-
-// Configuration is [spell.Configuration].
-func Configuration(name string, parameters ...json.RawMessage) string {
-	return spell.Configuration(name, parameters...)
-}
-
-// ShortID is [spell.ShortID].
-func ShortID(id string) string { return spell.ShortID(id) }
 
 // Bytes spells a size.
 func Bytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
