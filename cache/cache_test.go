@@ -232,6 +232,27 @@ func TestGC(t *testing.T) {
 	}
 }
 
+func TestGCTakesNoMoreThanItMust(t *testing.T) {
+	const large = 16 << 20 // a checkout shares such a file with the store
+	cache, _ := openCache(t, t.TempDir())
+	defer cache.Close()
+	var files []graph.File // least recently used first
+	for i, size := range []int{1 << 16, large} {
+		digest, size, err := cache.Blobs().Put(bytes.NewReader(make([]byte, size)))
+		check(t, errors.Join(err, os.Chtimes(cache.Blobs().Path(digest), time.Time{}, time.Now().Add(time.Duration(i-9)*time.Hour))))
+		files = append(files, graph.File{Path: "x.npy", Digest: digest, Size: size})
+	}
+	_, err := cache.Blobs().Checkout(graph.NewTree(files[1]))
+	check(t, err)
+	for removed, limit := range []int64{large + 1<<20, 1 << 20} {
+		report, err := cache.GC(t.Context(), GCOptions{MaxSize: &limit})
+		check(t, err)
+		if report.SizeBefore > large+1<<20 || report.Files.Count != removed || len(cache.Blobs().Missing(files[0])) > 0 {
+			t.Errorf("within %d bytes: %+v", limit, report)
+		}
+	}
+}
+
 func BenchmarkPut(b *testing.B) {
 	cache, _ := openCache(b, b.TempDir())
 	defer cache.Close()

@@ -3,6 +3,7 @@ package cache
 import (
 	"cmp"
 	"context"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,15 +61,14 @@ func (c *Cache) GC(ctx context.Context, options GCOptions) (*GCReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.SizeBefore = disk.Size(c.dir)
+	report.SizeBefore = c.size()
 	report.SizeAfter = report.SizeBefore
-	tooLarge := func() bool { return options.MaxSize != nil && report.SizeAfter > *options.MaxSize }
-	var doomed []garbage
-	for _, item := range all {
-		if time.Since(item.used) < MaxIdle && !tooLarge() {
-			break
-		}
-		doomed = append(doomed, item)
+	limit := int64(math.MaxInt64)
+	if options.MaxSize != nil {
+		limit = *options.MaxSize
+	}
+	doomed := choose(all, report.SizeBefore-limit)
+	for _, item := range doomed {
 		item.total.Count += item.amount.Count
 		item.total.Bytes += item.amount.Bytes
 		report.SizeAfter -= item.amount.Bytes
@@ -76,11 +76,39 @@ func (c *Cache) GC(ctx context.Context, options GCOptions) (*GCReport, error) {
 	if options.DryRun {
 		return report, nil
 	}
-	if err := c.remove(ctx, doomed, tooLarge()); err != nil {
+	if err := c.remove(ctx, doomed, report.SizeAfter > limit); err != nil {
 		return nil, err
 	}
-	report.SizeAfter = disk.Size(c.dir)
+	report.SizeAfter = c.size()
 	return report, nil
+}
+
+// size counts once the large files that checkouts share with the store.
+func (c *Cache) size() int64 {
+	size := disk.Size(c.dir) - disk.Size(filepath.Join(c.dir, contentDir))
+	_ = c.blobs.Walk(func(entry cas.Entry) error { // the survey tells of what cannot be listed
+		size += entry.Size
+		return nil
+	})
+	return size
+}
+
+// choose takes what is idle, and then the least recently used until the excess is gone.
+// The last of those may free more than was missing, so it gives back the others that then fit.
+func choose(all []garbage, excess int64) (doomed []garbage) {
+	idle := func(item garbage) bool { return time.Since(item.used) >= MaxIdle }
+	taken := 0
+	for ; taken < len(all) && (excess > 0 || idle(all[taken])); taken++ {
+		excess -= all[taken].amount.Bytes
+	}
+	for _, item := range slices.Backward(all[:taken]) {
+		if !idle(item) && excess+item.amount.Bytes <= 0 {
+			excess += item.amount.Bytes
+		} else {
+			doomed = append(doomed, item)
+		}
+	}
+	return doomed
 }
 
 // survey lists what the cache holds, least recently used first.
