@@ -91,7 +91,7 @@ func (c *Client) uploadFile(ctx context.Context, store *cas.Store, file graph.Fi
 	if err := copyVerified(ctx, io.Discard, store, file); err != nil {
 		return err
 	}
-	return c.link.upload(ctx, blobName(file.Digest), plain, file.Size)
+	return c.link.uploadBlob(ctx, file.Digest, plain, file.Size)
 }
 
 var errNoGain = errors.New("compression gained nothing")
@@ -134,7 +134,7 @@ func (c *Client) uploadCompressed(ctx context.Context, store *cas.Store, file gr
 		return cmp.Or(err, errNoGain)
 	}
 	stored := ref{graph.Digest(hash.Sum(nil)), size, file.Size}
-	if err := c.link.upload(ctx, blobName(stored.Digest), spool, size); err != nil {
+	if err := c.link.uploadBlob(ctx, stored.Digest, spool, size); err != nil {
 		return err
 	}
 	pointer := seal(pointerKey(file), stored.append(nil))

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"metewand/graph"
 )
 
 const (
@@ -41,6 +43,14 @@ type link struct {
 
 	trafficMutex sync.Mutex
 	traffic      Traffic
+
+	// unconfirmed is the largest file that was uploaded since the last was looked for.
+	unconfirmed atomic.Pointer[sentFile]
+}
+
+type sentFile struct {
+	name string
+	size int64
 }
 
 // A direction is reading or writing. Credentials often allow only the first.
@@ -185,4 +195,31 @@ func (l *link) upload(ctx context.Context, name string, content io.ReaderAt, siz
 		return struct{}{}, err
 	})
 	return err
+}
+
+// uploadBlob is for objects that no writer replaces with other bytes, so that they must be there afterwards.
+func (l *link) uploadBlob(ctx context.Context, digest graph.Digest, content io.ReaderAt, size int64) error {
+	sent := &sentFile{blobName(digest), size}
+	if err := l.upload(ctx, sent.name, content, size); err != nil {
+		return err
+	}
+	for {
+		if largest := l.unconfirmed.Load(); largest != nil && largest.size >= size || l.unconfirmed.CompareAndSwap(largest, sent) {
+			return nil
+		}
+	}
+}
+
+// confirmUploads looks for one file only: the largest, which a server with a limit drops first.
+func (l *link) confirmUploads(ctx context.Context) {
+	if sent := l.unconfirmed.Swap(nil); sent != nil {
+		if _, err := l.size(ctx, sent.name); errors.Is(err, errAbsent) {
+			l.dropsWrites()
+		}
+	}
+}
+
+func (l *link) dropsWrites() {
+	l.complain("accepts writes but does not keep them (check its storage and its limits on size)")
+	l.writes.closed.Store(true)
 }

@@ -46,7 +46,7 @@ func (c *Client) writePacks(ctx context.Context, items []Item) (packs entry, err
 		data := c.encoder.EncodeAll(raw, nil)
 		p := pack{ref{graph.Sum(data), int64(len(data)), int64(len(raw))}, data}
 		if taken < len(items) || len(data) > maxInline {
-			if err := c.link.upload(ctx, blobName(p.Digest), bytes.NewReader(data), p.Size); err != nil {
+			if err := c.link.uploadBlob(ctx, p.Digest, bytes.NewReader(data), p.Size); err != nil {
 				return nil, err
 			}
 			c.packIDs.remember(p.Digest, items[:taken])

@@ -17,6 +17,8 @@ const (
 	// after them is a miss for others, until it is next published.
 	maxRounds = 8
 	maxSettle = time.Second
+	// maxIgnored writes in a row that leave an entry as it was are no race, which would change it.
+	maxIgnored = 3
 	// maxSwaps can be high, for a swap is repeated only when another writer's succeeded.
 	maxSwaps = 1000
 )
@@ -28,6 +30,10 @@ type Batch struct {
 	// Files are those that the items cite. Inline ones, and those that the local
 	// store lacks, are passed over: leave out what must stay private.
 	Files []graph.File
+
+	// overwritten is the entry that the latest write was to replace, and writes counts those that met it.
+	overwritten entry
+	writes      int
 }
 
 // Publish adds to the remote what it lacks of the batches, files first, and
@@ -40,6 +46,9 @@ func (c *Client) Publish(ctx context.Context, store *cas.Store, batches ...Batch
 	pending, err := c.publishFiles(ctx, store, joinBatches(batches))
 	for round := 0; err == nil && len(pending) > 0 && round < maxRounds; round++ {
 		pending, err = c.publishItems(ctx, pending)
+	}
+	if err == nil {
+		c.link.confirmUploads(ctx)
 	}
 	return err
 }
@@ -71,7 +80,7 @@ func (c *Client) publishItems(ctx context.Context, batches []Batch) (written []B
 	var slowest time.Duration
 	err = each(ctx, maxRequests, batches, func(ctx context.Context, batch Batch) error {
 		start := time.Now()
-		unsure, err := c.merge(ctx, batch.Recipe, batch.Items)
+		unsure, err := c.merge(ctx, &batch)
 		if unsure && err == nil {
 			mutex.Lock()
 			defer mutex.Unlock()
@@ -85,19 +94,27 @@ func (c *Client) publishItems(ctx context.Context, batches []Batch) (written []B
 	return written, err
 }
 
-// merge makes the entry of a recipe hold items. It reports whether it wrote
+// merge makes the entry of a batch's recipe hold its items. It reports whether it wrote
 // something that another writer could overwrite unawares.
-func (c *Client) merge(ctx context.Context, recipe graph.Key, items []Item) (unsure bool, err error) {
+func (c *Client) merge(ctx context.Context, batch *Batch) (unsure bool, err error) {
+	recipe := batch.Recipe
 	packs, err := c.readEntry(ctx, recipe)
 	if err != nil {
 		return false, err
 	}
-	merged, changed, err := c.combine(ctx, packs, items)
+	merged, changed, err := c.combine(ctx, packs, batch.Items)
 	if err != nil || !changed {
 		return false, err
 	}
 	if store, ok := c.link.backend.(swapper); ok {
 		return false, c.swapIn(ctx, store, recipe, packs, merged)
+	}
+	if !slices.EqualFunc(packs, batch.overwritten, func(a, b pack) bool { return a.ref == b.ref }) {
+		batch.overwritten, batch.writes = packs, 0
+	}
+	if batch.writes++; batch.writes > maxIgnored {
+		c.link.dropsWrites()
+		return false, errUnavailable
 	}
 	object := merged.encode(recipe)
 	return true, c.link.upload(ctx, entryName(recipe), bytes.NewReader(object), int64(len(object)))

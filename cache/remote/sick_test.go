@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -67,6 +68,36 @@ func TestASickServerCostsOneWarning(t *testing.T) {
 					t.Errorf("warned %q; given up: %v", warnings, !client.Readable())
 				}
 			})
+		}
+	}
+}
+
+func TestAServerThatDropsWritesCostsOneWarning(t *testing.T) {
+	address, _ := servers.Nginx(t)
+	origin, err := url.Parse(address)
+	check(t, err)
+	proxy, store := httputil.NewSingleHostReverseProxy(origin), cas.New(t.TempDir())
+	site{t, address, nil}.publish(nil, newBatch("old", 1))
+	withFiles := newBatch("files", 1)
+	withFiles.Files = []graph.File{storeFile(t, store, noise("small", 40<<10)), storeFile(t, store, noise("large", 80<<10))}
+	for name, test := range map[string]struct {
+		largestKept int64
+		batch       Batch
+	}{
+		"a new entry": {0, newBatch("new", 1)}, "a longer entry": {0, newBatch("old", 2)},
+		"a large file": {60 << 10, withFiles}, "a large pack": {60 << 10, newBatch("pack", 1000)},
+	} {
+		var warnings []string
+		client := site{t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPut && r.ContentLength > test.largestKept {
+				_, _ = io.Copy(io.Discard, r.Body)
+			} else {
+				proxy.ServeHTTP(w, r)
+			}
+		}), nil}.connect(Options{Warn: func(text string) { warnings = append(warnings, text) }})
+		check(t, client.Publish(t.Context(), store, test.batch))
+		if len(warnings) != 1 || !strings.Contains(warnings[0], "does not keep") || client.Writable() || !client.Readable() {
+			t.Errorf("%s: warned %q", name, warnings)
 		}
 	}
 }
