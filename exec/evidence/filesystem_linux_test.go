@@ -15,3 +15,15 @@ func TestOnlyNetworkFilesystemsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyFUSEMountsOfOtherHostsAreNamed(t *testing.T) {
+	for filesystem, want := range map[string]string{
+		"fuse.sshfs me@host:/data": "sshfs", `fuse sshfs\043host:`: "sshfs", "fuse mountpoint-s3": "mountpoint-s3", "fuse https://host/dav": "fuse",
+		"fuseblk /dev/sdb1": "", "fuse.gocryptfs /home/me/.vault": "", "fuse.mergerfs a:b": "", "virtiofs share": "", "": "",
+	} {
+		mounts := "40 30 0:5 / /other rw - fuse.rclone drive: rw\n41 30 0:51 / /mnt/a\\040b rw shared:7 - " + filesystem + " rw\n"
+		if got := networkFUSE(mounts, "0:51"); got != want {
+			t.Errorf("%s: got %q, want %q", filesystem, got, want)
+		}
+	}
+}
