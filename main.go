@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"metewand/exec/cli"
+	_ "metewand/exec/cli/heap"
 )
 
 func main() { os.Exit(cli.Main()) }
