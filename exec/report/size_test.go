@@ -76,7 +76,7 @@ func BenchmarkReport(b *testing.B) {
 					candidates = append(candidates, c)
 				}
 			}
-			check(b, lab.Turn.Declare(lab.Experiment, candidates, false))
+			lab.Plan(candidates)
 			lab.Fill(candidates)
 			store, err := evidence.Read(lab.Dir)
 			check(b, err)
