@@ -1,12 +1,16 @@
 package program_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"metewand/exec/program"
 	"metewand/exec/source"
@@ -130,6 +134,36 @@ func TestInterpreterIsAskedOnce(t *testing.T) {
 	b.expect(first, "interpreter's wrapper")
 	if got := b.succeed().value; got != `{"x":"fast"}` {
 		t.Errorf("through a wrapper that sets a variable, the worker sees %s", got)
+	}
+}
+
+func TestAWrapperThatWillNotEndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	need.Program(t, "setsid")
+	// The sleeper holds the wrapper's output and a pipe of ours, from a process group of its own.
+	const start = "#!/bin/sh\nsetsid sh -c 'exec sleep 600 3>$HOME/pipe' &\n"
+	for name, rest := range map[string]string{"closed": "$HOME/venv/bin/python \"$@\"\nwait\n", "interrupted": "wait\n"} {
+		b := newBench(t, files{"m.py": "", "$HOME/wrapper": start + rest})
+		b.worker.Environment.Python = b.path("$HOME/wrapper")
+		must(t, syscall.Mkfifo(b.path("$HOME/pipe"), 0o600))
+		ctx, interrupt := context.WithCancel(t.Context())
+		resolver, resolved := b.resolver(), make(chan error)
+		go func() { _, err := resolver.Resolve(ctx, b.worker); resolved <- err }()
+		pipe, err := os.Open(b.path("$HOME/pipe"))
+		must(t, err)
+		if name == "interrupted" {
+			interrupt()
+		}
+		if err := <-resolved; !errors.Is(err, ctx.Err()) {
+			t.Errorf("%s: %v", name, err)
+		}
+		resolver.Close()
+		must(t, pipe.SetReadDeadline(time.Now().Add(time.Minute)))
+		if _, err := io.ReadAll(pipe); err != nil {
+			t.Errorf("%s: the wrapper's child lives on: %v", name, err)
+		}
+		interrupt()
+		must(t, pipe.Close())
 	}
 }
 

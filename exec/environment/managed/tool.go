@@ -88,7 +88,7 @@ func (t *tool) run(ctx context.Context, args ...string) (output []byte, remarks 
 	command.Dir, command.Env, command.Stdout, command.Stderr = t.dir, t.variables.List(), &stdout, &stderr
 	// A session of its own has no terminal to prompt on, and ends with the compilers that it started.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	command.Cancel = func() error { return environment.Kill(command.Process) }
 	command.WaitDelay = time.Second
 	if err := runTethered(command); ctx.Err() != nil {
 		return nil, "", ctx.Err()

@@ -13,12 +13,17 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"metewand/exec/environment"
+	"metewand/exec/worker/proc"
 )
 
 const (
 	answerMark = "metewand-answer:"
 	// patience bounds one answer. Start-up from a cold network drive can take most of a minute.
 	patience = 2 * time.Minute
+	// farewell bounds an orderly end, and leaves Ctrl-C time to finish within a second.
+	farewell = 500 * time.Millisecond
 )
 
 // A helper is the one process that answers a build's questions about an
@@ -29,7 +34,8 @@ type helper struct {
 	mu        sync.Mutex
 	process   *exec.Cmd
 	requests  io.WriteCloser
-	answers   *bufio.Reader
+	output    io.ReadCloser
+	answers   *bufio.Reader // of output
 	complaint bytes.Buffer
 }
 
@@ -60,8 +66,7 @@ func (h *helper) exchange(ctx context.Context, request []byte) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it did not answer within %v", patience))
 	defer cancel()
-	process := h.process
-	defer context.AfterFunc(ctx, func() { kill(process) })()
+	defer context.AfterFunc(ctx, h.hangUp())()
 
 	_, err := h.requests.Write(request)
 	for err == nil {
@@ -92,29 +97,37 @@ func (h *helper) start() error {
 	if h.requests, err = process.StdinPipe(); err != nil {
 		return err
 	}
-	answers, err := process.StdoutPipe()
-	if err != nil {
+	if h.output, err = process.StdoutPipe(); err != nil {
 		return err
 	}
 	if err := process.Start(); err != nil {
 		return err
 	}
-	h.process, h.answers = process, bufio.NewReader(answers)
+	h.process, h.answers = process, bufio.NewReader(h.output)
 	return nil
+}
+
+// hangUp returns a function that ends any wait on the present process, whoever else holds its pipes.
+func (h *helper) hangUp() func() {
+	requests, output := h.requests, h.output
+	return func() { _, _ = requests.Close(), output.Close() } // Either may be closed already.
 }
 
 func (h *helper) close() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.process != nil {
-		h.stop()
+	if h.process == nil {
+		return
 	}
+	// A program that stays above the interpreter, as Apptainer does, gets a moment to clear up after it.
+	if len(proc.Children(h.process.Process.Pid)) > 0 && h.requests.Close() == nil {
+		defer time.AfterFunc(farewell, h.hangUp()).Stop()
+		_, _ = io.Copy(io.Discard, h.answers) // The output ends when that program does.
+	}
+	h.stop()
 }
 
 func (h *helper) stop() {
-	kill(h.process)
-	_ = h.process.Wait() // It was killed, or has failed and said why.
+	_, _ = environment.Kill(h.process.Process), h.process.Wait() // It was killed, or has failed and said why.
 	h.process = nil
 }
-
-func kill(process *exec.Cmd) { _ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL) } // It may be gone.

@@ -118,3 +118,4 @@ if __name__ == "__main__":
     if os.path.realpath(sys.path[0]) == os.path.realpath(_PACKAGE):
         del sys.path[0]
     _serve()
+    os._exit(0)  # The engine may be waiting, and start-up code may have left threads running.
