@@ -51,6 +51,8 @@ type builder struct {
 
 	// saveInterval is the most measured work that waits for a commit.
 	saveInterval time.Duration
+	// remeasureBegan is when --remeasure was noted in the evidence.
+	remeasureBegan time.Time
 	// A build that is spread over several hosts is a coordinator on one, and an assistant on the others.
 	coordinator *Coordinator
 	assessment  *assessment // during a coordinator's review
@@ -177,6 +179,9 @@ func (b *builder) buildSelection(ctx context.Context) error {
 		return err
 	}
 	if err := b.retireExperiments(ctx); err != nil {
+		return err
+	}
+	if err := b.beginRemeasure(ctx); err != nil {
 		return err
 	}
 	if len(b.Selection.DatasetTargets) > 0 {

@@ -34,6 +34,8 @@ type experiment struct {
 	typical map[string]time.Duration
 	// judging is how long evaluations took, in the slots that a coordinator last recalled.
 	judging time.Duration
+	// resumed is when the earlier --remeasure began that this build finishes, or zero.
+	resumed time.Time
 }
 
 func (b *builder) newExperiment(ctx context.Context, planned *plan.Experiment) (e *experiment, err error) {

@@ -19,6 +19,8 @@ type Options struct {
 	Selection                 *plan.Selection
 
 	Retry, Remeasure, FailFast bool
+	// CancelRemeasure gives up what an earlier Remeasure left undone.
+	CancelRemeasure bool
 	// Jobs bounds the untimed work that runs at once. Zero means one for each core.
 	Jobs int
 	// Locked refuses environments that do not match metewand.lock.

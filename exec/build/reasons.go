@@ -90,6 +90,7 @@ func (f *forecast) reasons(e *experiment, c *candidate) (reasons []reason) {
 	add(definition.MeasurementRepetitions > state.MeasurementRepetitions,
 		"measurement-repetitions: %d → %d", state.MeasurementRepetitions, definition.MeasurementRepetitions)
 	add(e.Remeasure, "--remeasure was given")
+	add(!e.resumed.IsZero() && c.owesRemeasure(), "an earlier --remeasure did not finish")
 	add(e.Retry && state.Counts.Failed > 0, "--retry was given")
 	add(len(reasons) == 0 && c.stale, "its data was made again with other content")
 	add(len(reasons) == 0, "the last build did not finish it")

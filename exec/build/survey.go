@@ -10,7 +10,6 @@ import (
 
 	"metewand/exec/evidence"
 	"metewand/graph"
-	"metewand/rules/manifest"
 	"metewand/rules/plan"
 	"metewand/rules/record"
 )
@@ -107,16 +106,21 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 	}
 	found.rules, found.wanted = slices.Collect(maps.Keys(rules)), slices.Collect(maps.Keys(wanted))
 	e.progress.setTotals(e.name, counts.actions, counts.slots)
+	e.recallRemeasure(found.open)
 	if e.purpose == forecasting {
 		return found, nil
 	}
 	if len(found.open) > 0 && e.coordinator == nil && !e.anyStocked(found.wanted) {
 		e.warm(ctx, found.open[0])
 	}
-	if e.Partial {
-		stale = append(stale, e.staleElsewhere(ctx, before)...)
+	unselected, staleToo, err := e.surveyUnselected(ctx, before)
+	if err != nil {
+		return nil, err
 	}
-	return found, firstError(e.declare(planned, stale), e.finder.refill(found.rules))
+	if err := e.declare(append(planned, unselected...), append(stale, staleToo...)); err != nil {
+		return nil, err
+	}
+	return found, firstError(e.noteRemeasure(found.open), e.finder.refill(found.rules))
 }
 
 func (e *experiment) surveyGroup(expanded *plan.Group, members []*plan.Candidate, before map[graph.ID]*evidence.CandidateState) (*group, error) {
@@ -154,30 +158,6 @@ func (e *experiment) rulesOf(g *group) ([]*rule, error) {
 	return slices.DeleteFunc(rules, func(r *rule) bool { return r == nil }), err
 }
 
-// staleElsewhere finds the outdated candidates that a narrowed build leaves
-// out, so that its table never sets new results beside stale ones.
-func (e *experiment) staleElsewhere(ctx context.Context, unselected map[graph.ID]*evidence.CandidateState) (stale []graph.ID) {
-	unresolved := map[pairing]bool{}
-	for id, state := range unselected {
-		if state.Counts.Pending == state.Counts.Total {
-			continue
-		}
-		pair := pairing{manifest.Find(e.Definition.Datasets, state.Dataset), manifest.Find(e.Definition.Implementations, state.Implementation)}
-		if pair.dataset == nil || pair.method == nil || unresolved[pair] {
-			stale = append(stale, id)
-			continue
-		}
-		// What cannot be resolved cannot be vouched for, but need not stop this build.
-		unresolved[pair] = e.cast.resolve(ctx, append(datasetParts(pair.dataset), methodParts(pair.method)...)...) != nil
-		if unresolved[pair] {
-			stale = append(stale, id)
-		} else if now, err := e.basis(pair); err != nil || e.outdated(state, now) {
-			stale = append(stale, id)
-		}
-	}
-	return stale
-}
-
 func (e *experiment) declare(planned []record.Candidate, stale []graph.ID) error {
 	for _, basis := range e.bases {
 		e.ledger.addRecipe(basis.key, basis.Recipe)
@@ -185,7 +165,7 @@ func (e *experiment) declare(planned []record.Candidate, stale []graph.ID) error
 	if err := e.ledger.commit(); err != nil {
 		return err
 	}
-	if err := e.ledger.turn.Declare(e.Record(), planned, e.Partial); err != nil || len(stale) == 0 {
+	if err := e.ledger.turn.Declare(e.Record(), int(e.Definition.Slots), planned); err != nil || len(stale) == 0 {
 		return err
 	}
 	return e.ledger.turn.Reopen(stale)

@@ -153,7 +153,7 @@ func (e *experiment) recall(slots []plan.Slot, owners []*candidate) ([]*task, er
 	}
 	tasks := make([]*task, len(slots))
 	for i, slot := range slots {
-		tasks[i] = &task{Slot: judge.New(&owners[i].bench.brief, slot, histories[i].Attempts, actions), candidate: owners[i], stored: histories[i]}
+		tasks[i] = &task{Slot: judge.New(e.briefFor(owners[i], &histories[i], actions), slot, histories[i].Attempts, actions), candidate: owners[i], stored: histories[i]}
 	}
 	return tasks, nil
 }
@@ -188,7 +188,7 @@ func (e *experiment) lookUp(ctx context.Context, tasks []*task) error {
 		supplies := map[*task][]*record.Action{}
 		for q, wants := range queries {
 			found, err := e.finder.find(ctx, q.rule, keysOf(wants), func(stored *record.Action) bool {
-				old := q.fresh && !e.finder.fresh(stored) && (stored.Kind == record.Execute || stored.Failure != nil)
+				old := q.fresh && !e.finder.fresh(stored) && !e.remeasured(stored) && (stored.Kind == record.Execute || stored.Failure != nil)
 				return !old && e.stands(wants[0].task.candidate, nil, stored)
 			})
 			if err != nil {

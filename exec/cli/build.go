@@ -28,6 +28,8 @@ type buildCommand struct {
 	Watch     bool      `help:"Build again whenever an input is saved."`
 	Jobs      jobsCount `short:"j" placeholder:"N" help:"How much untimed work runs at once. Default: one for each core. On a cluster, how many tasks. Default: 100."`
 
+	CancelRemeasure bool `help:"Give up an unfinished --remeasure: the slots that it did not reach keep their old measurements."`
+
 	lookupFlags `embed:""`
 	RemoteMode  string `enum:"read-write,read-only" default:"read-write" placeholder:"MODE" help:"read-write, or read-only to upload nothing."`
 }
@@ -69,6 +71,9 @@ func (c *buildCommand) Run(s *session, parsed *kong.Context) error {
 	if err := cmp.Or(c.check(parsed), p.checkStores()); err != nil {
 		return err
 	}
+	if c.Remeasure && c.CancelRemeasure {
+		return refusal("bad_usage", "--remeasure cannot be used with --cancel-remeasure", "")
+	}
 	if c.Watch {
 		return c.watch(s, p)
 	}
@@ -94,7 +99,7 @@ func (c *buildCommand) once(s *session, p project) (inputs []string, err error) 
 	}
 	options := p.options(m, selection)
 	c.addTo(&options, p)
-	options.Retry, options.Remeasure, options.FailFast = c.Retry, c.Remeasure, c.FailFast
+	options.Retry, options.Remeasure, options.CancelRemeasure, options.FailFast = c.Retry, c.Remeasure, c.CancelRemeasure, c.FailFast
 	options.Jobs, options.RemoteReadOnly = int(c.Jobs), c.RemoteMode == "read-only"
 	r, cluster := &buildReport{standing: noStanding()}, c.cluster(p, c.selector)
 	if c.DryRun {

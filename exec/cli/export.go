@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"io"
-	"slices"
 
 	"metewand/exec/cli/render"
 	"metewand/exec/evidence"
@@ -53,12 +52,8 @@ func (c *exportCommand) Run(s *session) error {
 		return err
 	}
 	defer store.Close()
-	names, err := c.names(store)
-	if err != nil {
+	if options.Query.Experiments, err = c.names(store); err != nil {
 		return err
-	}
-	if names != nil {
-		options.Query.Keep = func(candidate *record.Candidate) bool { return slices.Contains(names, candidate.Experiment) }
 	}
 	if err = writeRows(s, store, options); errors.Is(err, export.ErrIncomplete) {
 		s.remark(diag.Error, "incomplete", err.Error(), "`metewand status` shows what is missing")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"path/filepath"
-	"slices"
 
 	"metewand/exec/cli/render"
 	"metewand/exec/evidence"
@@ -75,12 +74,16 @@ func (c *reportCommand) make(s *session, store *evidence.Store) (*report.Report,
 	if err != nil {
 		return nil, err
 	}
-	pending, err := pendingSlots(store, names)
+	status, err := store.Status(names...)
 	if err != nil {
 		return nil, err
 	}
+	pending := map[string]int{}
+	for _, experiment := range status.Experiments {
+		pending[experiment.Name] = experiment.Slots.Pending
+	}
 	rows := func(yield func(*record.Row, error) bool) {
-		for entry, err := range store.Rows(evidence.Query{Imported: true}) {
+		for entry, err := range store.Rows(evidence.Query{Imported: true, Experiments: names}) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -91,26 +94,4 @@ func (c *reportCommand) make(s *session, store *evidence.Store) (*report.Report,
 		}
 	}
 	return report.New(s.ctx, rows, report.Options{Experiments: names, Minimize: c.Minimize, Maximize: c.Maximize, Pending: pending})
-}
-
-// pendingSlots counts, by experiment, what has no row yet.
-func pendingSlots(store *evidence.Store, names []string) (map[string]int, error) {
-	experiments, err := store.Experiments()
-	if err != nil {
-		return nil, err
-	}
-	pending := map[string]int{}
-	for _, experiment := range experiments {
-		if names != nil && !slices.Contains(names, experiment.Name) {
-			continue
-		}
-		candidates, err := store.Candidates(experiment.Name)
-		if err != nil {
-			return nil, err
-		}
-		for i := range candidates {
-			pending[experiment.Name] += candidates[i].Counts.Pending
-		}
-	}
-	return pending, nil
 }

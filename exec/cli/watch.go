@@ -26,7 +26,7 @@ func (c *buildCommand) watch(s *session, p project) error {
 			return err
 		}
 		if err == nil || errors.Is(err, errFailed) {
-			c.Retry, c.Remeasure = false, false // they were asked for once, not at every save
+			c.Retry, c.Remeasure, c.CancelRemeasure = false, false, false // they were asked for once, not at every save
 		}
 		s.conclude(err)
 		var problems diag.List

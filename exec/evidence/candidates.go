@@ -16,6 +16,7 @@ type candidateRow struct {
 	id, experiment int64
 	planned        bool
 	elapsed        time.Duration // of its measurements when it was last reopened
+	remeasure      time.Time     // of the last [Turn.Remeasure], which may be finished
 	body           []byte
 	fault          error
 }
@@ -24,7 +25,7 @@ func (c *candidateRow) plans(at repetition) bool {
 	return c.planned && at.implementation() < c.ImplementationRepetitions && at.measurement() < c.MeasurementRepetitions
 }
 
-func encodeCandidate(c *record.Candidate) []byte {
+func encodeCandidate(c *record.Candidate, remeasure time.Time) []byte {
 	w := make(wire.Writer, 0, 320)
 	w.ID(c.ID)
 	w.Text(c.Experiment)
@@ -44,19 +45,25 @@ func encodeCandidate(c *record.Candidate) []byte {
 	w.Count(c.ImplementationRepetitions)
 	w.Count(c.MeasurementRepetitions)
 	w.Digest(graph.Digest(c.Basis))
+	if !remeasure.IsZero() {
+		w.Time(remeasure)
+	}
 	return w.Close(0)
 }
 
-func decodeCandidate(body []byte) (record.Candidate, error) {
+func decodeCandidate(body []byte) (c record.Candidate, remeasure time.Time, err error) {
 	r := wire.Open(body)
-	c := record.Candidate{
+	c = record.Candidate{
 		ID: r.ID(), Experiment: r.Text(), Case: r.Text(), Position: r.Count(),
 		Dataset: r.Text(), Problem: r.Text(), Implementation: r.Text(), Label: r.Text(),
 		DatasetParameters: r.Bytes(), ProblemParameters: r.Bytes(), ImplementationParameters: r.Bytes(),
 		ParentParameters: r.Bytes(), DatasetSeed: r.Uint(), DatasetConfiguration: r.ID(), Replicates: r.Texts(),
 		ImplementationRepetitions: r.Count(), MeasurementRepetitions: r.Count(), Basis: graph.Key(r.Digest()),
 	}
-	return c, r.Done()
+	if r.More() {
+		remeasure = r.Time()
+	}
+	return c, remeasure, r.Done()
 }
 
 // scanCandidates visits rows that the visitor may keep.
@@ -66,7 +73,7 @@ func (db *database) scanCandidates(where string, args []any, visit func(*candida
 	var position int
 	columns := list(&row.id, &digest, &row.experiment, &position, &row.planned, (*int64)(&row.elapsed), &row.body)
 	return db.scan("SELECT id, digest, experiment, position, planned, elapsed, body FROM candidates "+where, args, columns, func() error {
-		if row.Candidate, row.fault = decodeCandidate(row.body); row.fault != nil {
+		if row.Candidate, row.remeasure, row.fault = decodeCandidate(row.body); row.fault != nil {
 			row.Candidate = record.Candidate{ID: graph.ID{Kind: record.CandidateKind}}
 			copy(row.ID.Digest[:], digest)
 			row.fault = damaged(row.ID.String(), row.fault)
@@ -120,6 +127,8 @@ type CandidateState struct {
 	Inputs     []graph.Key
 	// MeanElapsed is that of its latest measurements, even if reopened since; zero if it had none.
 	MeanElapsed time.Duration
+	// Remeasure is the time of a [Turn.Remeasure] that is not finished, or zero.
+	Remeasure time.Time
 }
 
 // Candidates returns the planned candidates of an experiment, by position. A
@@ -166,6 +175,9 @@ func (db *database) candidateState(candidate *candidateRow) (CandidateState, err
 		return nil
 	})
 	state.Counts.Count(record.Pending, candidate.Slots()-state.Counts.Total)
+	if state.Counts.Pending > 0 {
+		state.Remeasure = candidate.remeasure
+	}
 	if measured > 0 {
 		state.MeanElapsed = elapsed / measured
 	}

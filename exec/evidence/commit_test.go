@@ -108,8 +108,8 @@ func TestReplanningTurnsSlotsIntoHistory(t *testing.T) {
 	candidates := lab.Declare(3, "a", "b")
 	batches := lab.Fill(candidates)
 
-	check(t, lab.Turn.Declare(lab.Experiment, lab.Candidates(2, "a"), true))
-	same(t, "partial", lab.Slots(), record.SlotCounts{Total: 5, Accepted: 5})
+	check(t, lab.Turn.Declare(lab.Experiment, 4, lab.Candidates(2, "a")))
+	same(t, "partial", lab.Slots(), record.SlotCounts{Total: 4, Accepted: 2, Pending: 2})
 	lab.Declare(3, "a")
 	same(t, "full", lab.Slots(), record.SlotCounts{Total: 3, Accepted: 2, Pending: 1})
 	lab.Platform = "server"
@@ -163,7 +163,7 @@ func TestRowsKeepThePlansOrderAcrossPages(t *testing.T) {
 	for position, repetitions := range map[int]int{3: 253, 40: 600, 41: 200, 42: 100} {
 		candidates[position].ImplementationRepetitions = repetitions
 	}
-	check(t, lab.Turn.Declare(lab.Experiment, candidates, false))
+	lab.Plan(candidates)
 	superseded := lab.Fill(candidates[38:42])
 	var got, want []string
 	for _, batch := range lab.Fill(slices.Delete(candidates, 70, 140)) {

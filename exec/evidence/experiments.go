@@ -7,9 +7,16 @@ import (
 	"metewand/rules/record"
 )
 
+// An experimentBody is what is stored of an experiment.
+type experimentBody struct {
+	record.Experiment
+	// Slots counts those of the whole plan. The ones that have no candidate here are pending.
+	Slots int `json:"slots,omitempty"`
+}
+
 // An experimentRow is a stored experiment. Where it cannot be read, it has only its name and fault says why.
 type experimentRow struct {
-	record.Experiment
+	experimentBody
 	id     int64
 	active bool
 	fault  error
@@ -20,10 +27,10 @@ func (db *database) experiments() (rows []experimentRow, err error) {
 	var name string
 	var body []byte
 	err = db.scan("SELECT id, name, active, body FROM experiments ORDER BY id", nil, list(&row.id, &name, &row.active, &body), func() error {
-		row.Experiment, row.fault = record.Experiment{Name: name}, nil
+		row.experimentBody, row.fault = blankExperiment(name), nil
 		text, err := unchecked(body)
 		if err == nil {
-			err = json.Unmarshal(text, &row.Experiment)
+			err = json.Unmarshal(text, &row.experimentBody)
 		}
 		if err == nil && row.Name != name {
 			err = errDigest
@@ -43,12 +50,16 @@ func (db *database) experimentID(name string) (id int64, err error) {
 	return id, err
 }
 
-func encodeExperiment(experiment record.Experiment) []byte {
+func blankExperiment(name string) experimentBody {
+	return experimentBody{Experiment: record.Experiment{Name: name}}
+}
+
+func encodeExperiment(experiment experimentBody) []byte {
 	text, _ := json.Marshal(experiment) // a manifest's threshold is finite
 	return checked(text)
 }
 
-func (w *writer) putExperiment(experiment record.Experiment, active bool) (int64, error) {
+func (w *writer) putExperiment(experiment experimentBody, active bool) (int64, error) {
 	body := encodeExperiment(experiment)
 	id, err := w.experimentID(experiment.Name)
 	if err != nil {
@@ -82,7 +93,7 @@ func (t *Turn) Retire(experiments ...string) error {
 		for _, name := range experiments {
 			id, err := w.experimentID(name)
 			if err == nil {
-				err = w.replan(id, nil, false)
+				err = w.replan(id, nil)
 			}
 			if err == nil {
 				err = w.exec("UPDATE experiments SET active = 0, seal = NULL WHERE id = ? AND active", id)

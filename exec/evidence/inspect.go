@@ -186,7 +186,7 @@ func (in *inspection) checkExperiments() error {
 	for _, row := range rows {
 		if in.Records++; row.fault != nil {
 			in.found(damageOf("experiment", row.Name, row.fault), false,
-				"UPDATE experiments SET body = ? WHERE id = ?", encodeExperiment(record.Experiment{Name: row.Name}), row.id)
+				"UPDATE experiments SET body = ? WHERE id = ?", encodeExperiment(blankExperiment(row.Name)), row.id)
 		}
 	}
 	return err

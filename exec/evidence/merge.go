@@ -100,7 +100,7 @@ func (m *merger) mergeExperiments() error {
 		var id int64
 		if at >= 0 {
 			id = ours[at].id
-		} else if id, err = m.putExperiment(experiment.Experiment, experiment.active); err != nil {
+		} else if id, err = m.putExperiment(experiment.experimentBody, experiment.active); err != nil {
 			return err
 		}
 		// An archive's plan counts only for an experiment that has none here.

@@ -2,25 +2,27 @@ package evidence
 
 import (
 	"bytes"
+	"time"
 
 	"metewand/graph"
 	"metewand/rules/record"
 )
 
 // Declare stores the plan of an experiment. A candidate whose Basis has changed
-// is reopened, and slots beyond its repetitions become history. Unless the plan is
-// partial, so do the candidates that it lacks. Declaring the same again writes nothing.
-func (t *Turn) Declare(experiment record.Experiment, candidates []record.Candidate, partial bool) error {
+// is reopened. Slots beyond its repetitions become history, as do the candidates that
+// are not listed. Slots counts the whole plan, of which candidates that were never
+// built may be left out. Declaring the same again writes nothing.
+func (t *Turn) Declare(experiment record.Experiment, slots int, candidates []record.Candidate) error {
 	return t.write(func(w *writer) error {
-		id, err := w.putExperiment(experiment, true)
+		id, err := w.putExperiment(experimentBody{experiment, slots}, true)
 		if err != nil {
 			return err
 		}
-		return w.replan(id, candidates, partial)
+		return w.replan(id, candidates)
 	})
 }
 
-func (w *writer) replan(experiment int64, candidates []record.Candidate, partial bool) error {
+func (w *writer) replan(experiment int64, candidates []record.Candidate) error {
 	before := w.changes
 	undeclared := make(map[graph.Digest]*record.Candidate, len(candidates))
 	for i := range candidates {
@@ -29,8 +31,8 @@ func (w *writer) replan(experiment int64, candidates []record.Candidate, partial
 	var outdated []*candidateRow
 	err := w.scanCandidates("WHERE experiment = ?", list(experiment), func(row *candidateRow) error {
 		switch now := undeclared[row.ID.Digest]; {
-		case now == nil && (partial || !row.planned):
-		case now != nil && row.planned && bytes.Equal(row.body, encodeCandidate(now)):
+		case now == nil && !row.planned:
+		case now != nil && row.planned && bytes.Equal(row.body, encodeCandidate(now, time.Time{})):
 			delete(undeclared, row.ID.Digest)
 		default:
 			outdated = append(outdated, row)
@@ -62,11 +64,15 @@ func (w *writer) replan(experiment int64, candidates []record.Candidate, partial
 
 func (w *writer) addCandidate(experiment int64, candidate *record.Candidate, planned bool) error {
 	return w.exec("INSERT INTO candidates VALUES (NULL, ?, ?, ?, ?, 0, ?)",
-		candidate.ID.Digest[:], experiment, candidate.Position, planned, encodeCandidate(candidate))
+		candidate.ID.Digest[:], experiment, candidate.Position, planned, encodeCandidate(candidate, time.Time{}))
 }
 
 // redeclare brings a row in line with the plan, from which it is dropped if now is nil.
-func (w *writer) redeclare(row *candidateRow, now *record.Candidate) (err error) {
+func (w *writer) redeclare(row *candidateRow, now *record.Candidate) error {
+	remeasure, err := w.unfinishedRemeasure(row)
+	if err != nil {
+		return err
+	}
 	switch {
 	case now == nil, now.Basis != row.Basis, row.fault != nil:
 		err = w.reopen(row)
@@ -80,16 +86,21 @@ func (w *writer) redeclare(row *candidateRow, now *record.Candidate) (err error)
 	if now == nil {
 		return w.exec("UPDATE candidates SET planned = 0 WHERE id = ?", row.id)
 	}
-	return w.exec("UPDATE candidates SET planned = 1, position = ?, body = ? WHERE id = ?", now.Position, encodeCandidate(now), row.id)
+	return w.exec("UPDATE candidates SET planned = 1, position = ?, body = ? WHERE id = ?", now.Position, encodeCandidate(now, remeasure), row.id)
 }
 
 // Reopen makes the slots of the candidates pending, and their attempts history.
 func (t *Turn) Reopen(candidates []graph.ID) error {
+	return t.eachCandidate(candidates, (*writer).reopen)
+}
+
+// eachCandidate changes, in one transaction, those that are planned. A damaged one is as good as undeclared.
+func (t *Turn) eachCandidate(candidates []graph.ID, change func(*writer, *candidateRow) error) error {
 	return t.write(func(w *writer) error {
 		for _, id := range candidates {
 			row, err := w.candidate(id)
-			if row != nil {
-				err = w.reopen(row)
+			if err = unlessRecordDamage(err); row != nil && row.planned {
+				err = change(w, row)
 			}
 			if err != nil {
 				return err

@@ -15,8 +15,8 @@ import (
 type Query struct {
 	History  bool // add all the others
 	Imported bool // add those that were current in an imported archive
-	// Keep, if set, chooses the candidates.
-	Keep func(*record.Candidate) bool
+	// Experiments, unless it is empty, names the only ones to take.
+	Experiments []string
 }
 
 // An Entry is a row with the result that it judged.
@@ -40,12 +40,12 @@ func (s *Store) Rows(query Query) iter.Seq2[*Entry, error] {
 			run = nil
 			return true
 		}
-		for candidate, err := range s.candidates() {
+		for candidate, err := range s.candidates(query.Experiments) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if !candidate.planned && !query.History && !query.Imported || query.Keep != nil && !query.Keep(&candidate.Candidate) {
+			if !candidate.planned && !query.History && !query.Imported {
 				continue
 			}
 			if len(run) > 0 && (len(run) == longestRun || candidate.id < run[len(run)-1].id) && !flush() {
@@ -66,8 +66,8 @@ type listedCandidate struct {
 	of *experimentRow
 }
 
-// candidates streams every candidate in the order of the plans.
-func (s *Store) candidates() iter.Seq2[listedCandidate, error] {
+// candidates streams those of the named experiments, or else of all, in the order of the plans.
+func (s *Store) candidates(names []string) iter.Seq2[listedCandidate, error] {
 	const after = "WHERE experiment = ? AND (position, id) > (?, ?) ORDER BY position, id LIMIT ?"
 	return func(yield func(listedCandidate, error) bool) {
 		experiments, err := view(s, (*database).experiments)
@@ -75,6 +75,7 @@ func (s *Store) candidates() iter.Seq2[listedCandidate, error] {
 			yield(listedCandidate{}, err)
 			return
 		}
+		experiments = slices.DeleteFunc(experiments, func(row experimentRow) bool { return len(names) > 0 && !slices.Contains(names, row.Name) })
 		position, id := -1, int64(0)
 		stream(s, yield, func(db *database) (page []listedCandidate, more bool, err error) {
 			if len(experiments) == 0 {

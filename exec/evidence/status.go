@@ -69,7 +69,11 @@ func (db *database) summarize(experiment experimentRow, tally record.Tally) (sum
 	})
 	tally.Add(record.Execute, record.ActionCounts{Cached: done.measurements, Failed: done.failedMeasurements})
 	tally.Add(record.Evaluate, record.ActionCounts{Cached: done.evaluations, Failed: done.failedEvaluations})
-	return table.Summary(), err
+	summed := table.Summary()
+	if experiment.active {
+		summed.Slots.Count(record.Pending, max(0, experiment.Slots-summed.Slots.Total))
+	}
+	return summed, err
 }
 
 // repeatsOwn reports whether an imported slot shows the very measurement that ours does.

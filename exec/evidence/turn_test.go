@@ -108,7 +108,7 @@ func settleNext(ctx context.Context, store *evidence.Store, candidate record.Can
 		return false, err
 	}
 	defer func() { err = errors.Join(err, turn.Release()) }()
-	if err := turn.Declare(record.Experiment{Name: "main"}, []record.Candidate{candidate}, false); err != nil {
+	if err := turn.Declare(record.Experiment{Name: "main"}, candidate.Slots(), []record.Candidate{candidate}); err != nil {
 		return false, err
 	}
 	states, err := store.Candidates("main")

@@ -161,27 +161,15 @@ func (s jsonSink) write(row *record.Row) error { return s.Encode(row) }
 func (jsonSink) close() error { return nil }
 
 func requireComplete(store *evidence.Store, query evidence.Query) error {
-	experiments, err := store.Experiments()
+	status, err := store.Status(query.Experiments...)
 	if err != nil {
 		return err
 	}
-	var slots record.SlotCounts
-	for _, experiment := range experiments {
-		candidates, err := store.Candidates(experiment.Name)
-		if err != nil {
-			return err
-		}
-		for i := range candidates {
-			if query.Keep == nil || query.Keep(&candidates[i].Candidate) {
-				slots.Add(candidates[i].Counts)
-			}
-		}
-	}
-	switch {
+	switch slots := status.Slots; {
 	case slots.Total == 0:
 		return fmt.Errorf("%w: it has no slots; run `metewand build`", ErrIncomplete)
 	case slots.Pending+slots.Failed > 0:
-		return fmt.Errorf("%w: of %d slots, %d pending and %d failed; see `metewand status`", ErrIncomplete, slots.Total, slots.Pending, slots.Failed)
+		return fmt.Errorf("%w: of %d slots, %d pending and %d failed", ErrIncomplete, slots.Total, slots.Pending, slots.Failed)
 	}
 	return nil
 }

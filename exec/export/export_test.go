@@ -167,7 +167,7 @@ func TestAFailedExportLeavesTheDestination(t *testing.T) {
 	}
 
 	lab.Declare(3, "a")
-	none := evidence.Query{Keep: func(*record.Candidate) bool { return false }}
+	none := evidence.Query{Experiments: []string{"other"}}
 	if all, header := write(t, lab, export.Options{RequireComplete: true}), write(t, lab, export.Options{Format: export.CSV, Query: none}); strings.Count(all, "\n") != 3 || strings.Count(header, "\n") != 1 {
 		t.Errorf("got %q and %q", all, header)
 	}

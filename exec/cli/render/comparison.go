@@ -45,8 +45,22 @@ func (p *Printer) Experiment(e *summary.Experiment, all bool) {
 		p.Line()
 		p.overview(e)
 	}
+	if unlisted := unlistedSlots(e); unlisted > 0 {
+		p.Wrap(0, Dim.Textf("Not shown: %s that no build has selected.", spell.Count(unlisted, "slot")))
+	}
 	p.exclusions(e.Exclusions)
 	p.guarantees(e.Guarantees)
+}
+
+// unlistedSlots counts those that have no line, since every build was narrowed to others.
+func unlistedSlots(e *summary.Experiment) int {
+	unlisted := e.Slots.Pending
+	for _, c := range e.Comparisons {
+		for _, line := range c.Lines {
+			unlisted -= line.Slots.Pending
+		}
+	}
+	return unlisted
 }
 
 func profileNote(e *summary.Experiment) string {

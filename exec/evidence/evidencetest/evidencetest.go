@@ -92,7 +92,11 @@ func (l *Lab) Declare(repetitions int, methods ...string) []record.Candidate {
 // Plan declares the candidates as the whole of the lab's experiment.
 func (l *Lab) Plan(candidates []record.Candidate) {
 	l.T.Helper()
-	Check(l.T, l.Turn.Declare(l.Experiment, candidates, false))
+	slots := 0
+	for i := range candidates {
+		slots += candidates[i].Slots()
+	}
+	Check(l.T, l.Turn.Declare(l.Experiment, slots, candidates))
 }
 
 func (l *Lab) recipe(method string) graph.Recipe {
