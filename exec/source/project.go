@@ -64,7 +64,9 @@ func (p *Project) File(relative string) (graph.File, error) {
 		absolute := p.Abs(relative)
 		p.Stamp(absolute) // so that it is among the view's paths
 		digest, err := p.cache.FileDigest(absolute)
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return graph.File{}, fmt.Errorf("%s was deleted or renamed during the build; restore it or correct the manifest, and build again", relative)
+		} else if err != nil {
 			return graph.File{}, err
 		}
 		info, err := os.Stat(absolute)
