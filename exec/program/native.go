@@ -22,8 +22,9 @@ import (
 // all that is known of it comes from those, its sources and its tools.
 type native struct {
 	*Program
-	argv   []string
-	mounts func(context.Context) ([]string, error) // of the interpreter that it runs in, if any
+	argv     []string
+	mounts   mounter
+	mounters []mounter // of the interpreters that it starts
 }
 
 func openNative(ctx context.Context, p *Program, listed []string) (language, error) {
@@ -42,13 +43,7 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 	if err != nil {
 		return nil, err
 	}
-	if isPython(runner) {
-		err = n.addPython(ctx, runner, slices.Concat(named, listed))
-	} else if path.Base(runner) == "Rscript" {
-		err = n.addR(ctx, runner, slices.Concat(named, listed))
-	} else {
-		err = n.addOther(ctx, runner, slices.Concat(named, listed))
-	}
+	err = n.addRunner(ctx, runner, slices.Concat(named, listed))
 	for _, file := range named {
 		if err == nil {
 			err = p.addFile(file)
@@ -60,17 +55,6 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 	return n, err
 }
 
-// addOther tracks a runner that is no interpreter of ours, and those that it seems to start.
-func (n *native) addOther(ctx context.Context, runner string, files []string) error {
-	if err := n.addIndirectR(ctx, files); err != nil {
-		return err
-	}
-	if err := n.addIndirectPython(ctx, runner, files); err != nil || runner == "" {
-		return err
-	}
-	return n.addTool(runner)
-}
-
 // words splits an argument as far as a shell, or an option such as --table=FILE, would.
 func words(argument string) []string {
 	return strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune(" \t\n=;&|<>'\"()", r) })
@@ -80,6 +64,8 @@ const (
 	// wrappers are programs whose arguments name another that does the work.
 	wrappers = "env nice timeout time taskset numactl stdbuf mpirun mpiexec"
 	shells   = "sh bash dash zsh"
+	// starters are there to run other programs, which their arguments need not name.
+	starters = wrappers + " " + shells + " make"
 	// codeSuffixes mark files that are read as code. Any other file outside the
 	// project may be one that the program writes, and would move the key at each run.
 	codeSuffixes = compiledSources + " .a .o .so .jar .sh .py .r .jl .pl .rb .js .m .lua"
@@ -164,12 +150,14 @@ func (n *native) runner() (string, error) {
 
 func (n *native) launch(ctx context.Context, launch *worker.Program) error {
 	launch.Argv, launch.Command = n.environment.Command(n.argv), n.worker.Language == manifest.Command
-	if n.mounts == nil {
-		return nil
+	for _, find := range n.mounters {
+		mounts, err := find(ctx)
+		if err != nil {
+			return err
+		}
+		launch.Mounts = append(launch.Mounts, mounts...)
 	}
-	mounts, err := n.mounts(ctx)
-	launch.Mounts = append(launch.Mounts, mounts...)
-	return err
+	return nil
 }
 
 func (*native) attribute(_ context.Context, observations []protocol.Observation) ([]record.Use, []protocol.Observation, error) {

@@ -218,13 +218,34 @@ func TestPythonBehindAShellOrAWrapper(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, files{"main.py": "import lib, pkg\n", "lib.py": "X = 0\n", "$SITE/pkg.py": "X = 0\n"})
 	python := b.path("../venv/bin/python")
-	for _, command := range [][]string{{"sh", "-c", python + " main.py"}, {"env", "A=1", python, "-m", "main"}} {
-		b.command(command...)
+	b.write(files{"$HOME/bin/launch": "#!/bin/sh\nexec \"$@\"\n", "$HOME/bin/solver": "#!/bin/sh\nexec " + python + " \"$1\"\n", "run.sh": python + " main.py\n"})
+	for _, c := range []struct{ command, sources, tools []string }{
+		{command: []string{"sh", "-c", python + " main.py"}},
+		{command: []string{"env", "A=1", python, "-m", "main"}},
+		{command: []string{b.path("$HOME/bin/launch"), python, "main.py"}},
+		{command: []string{b.path("$HOME/bin/solver"), "main.py"}, tools: []string{python}},
+		{command: []string{"sh", "run.sh"}, sources: []string{"main.py"}},
+	} {
+		b.command(c.command...)
+		b.worker.Sources, b.worker.Tools = c.sources, c.tools
 		first := b.succeed()
 		b.edit("lib.py", "X = ", "X = 1 + ")
 		b.edit("$SITE/pkg.py", "X = ", "X = 1 + ")
 		b.expect(first, "code lib.py; package pkg")
 	}
+}
+
+func TestCommandWhoseInterpreterCannotBeAsked(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, files{"main.py": "print 1\n", "$HOME/python2": "#!/bin/sh\ntest \"$1\" = main.py\n"})
+	b.command(b.path("$HOME/python2"), "main.py")
+	if warnings := b.resolve().Warnings; len(warnings) != 1 || warnings[0].Code != "untraced_interpreter" {
+		t.Errorf("the warnings are %v", warnings)
+	}
+	first := b.succeed()
+	b.edit("main.py", "1", "2")
+	b.edit("$HOME/python2", "test", "exec test")
+	b.expect(first, "code main.py; tool python2")
 }
 
 func TestCompiledProgram(t *testing.T) {

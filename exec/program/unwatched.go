@@ -10,7 +10,7 @@ import (
 // bindUnwatched keys a worker whose processes report nothing, or not all, by
 // everything that they could load from a managed environment.
 func (p *Program) bindUnwatched() error {
-	if len(p.worker.Tools) == 0 && (len(p.worker.Argv) == 0 || p.tracesPython()) {
+	if len(p.worker.Tools) == 0 && (len(p.worker.Argv) == 0 || p.knowsInterpreter()) {
 		return nil
 	}
 	p.environmentParts = append(p.environmentParts, p.environment.Labels...)
@@ -34,5 +34,5 @@ func (p *Program) bindUnwatched() error {
 	return nil
 }
 
-// tracesPython reports whether a command's own Python is known, and with it the packages that it names.
-func (p *Program) tracesPython() bool { return len(p.interpreters) > 0 }
+// knowsInterpreter reports whether a command's own interpreter is known, and with it the packages that it names.
+func (p *Program) knowsInterpreter() bool { return len(p.interpreters) > 0 }
