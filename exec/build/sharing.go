@@ -30,6 +30,9 @@ type sharing struct {
 	there, arrived map[uint64]bool
 	// private holds the files of file: datasets, which never leave this machine.
 	private map[graph.Digest]bool
+	// internal holds the recipes whose outputs stay here too. They are datasets as methods see them,
+	// which may be those of any file: dataset, and which the engine makes again from the whole.
+	internal map[graph.Key]bool
 
 	queued      []*record.Action
 	queuedSince time.Time
@@ -38,7 +41,7 @@ type sharing struct {
 func newSharing(b *builder, client *remote.Client) *sharing {
 	return &sharing{
 		b: b, client: client, fetched: map[graph.Key]bool{},
-		there: map[uint64]bool{}, arrived: map[uint64]bool{}, private: map[graph.Digest]bool{},
+		there: map[uint64]bool{}, arrived: map[uint64]bool{}, private: map[graph.Digest]bool{}, internal: map[graph.Key]bool{},
 	}
 }
 
@@ -174,6 +177,9 @@ func (s *sharing) publish(ctx context.Context, rules []*rule) error {
 	slices.SortStableFunc(rules, func(a, b *rule) int { return a.uploadRank() - b.uploadRank() })
 	var actions []*record.Action
 	for _, rule := range rules {
+		if rule.internal {
+			s.internal[rule.key] = true
+		}
 		for action, err := range s.b.evidence.RecipeActions(rule.key) {
 			if err != nil {
 				return err
@@ -241,6 +247,9 @@ func (s *sharing) filesOf(action *record.Action) ([]graph.File, error) {
 		if err := s.b.cache.Blobs().CopyFrom(s.b.evidence.Artifacts(), missing...); err != nil {
 			return nil, err
 		}
+	}
+	if s.internal[action.Recipe] {
+		return nil, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
