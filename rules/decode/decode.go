@@ -16,7 +16,7 @@ import (
 
 // Version belongs in the key of a decoded dataset. It rises when some file comes
 // to be read differently.
-const Version = 1
+const Version = 2
 
 // A Source is a file to decode.
 type Source struct {

@@ -13,6 +13,7 @@ const maxColumns = 65_536
 type cell struct {
 	text   string // less the spaces around it, unless they are in quotes
 	quoted bool
+	spaced bool // from the delimiter before it
 }
 
 type row struct {
@@ -93,7 +94,7 @@ func (r *rowReader) split(line string) (err error) {
 		if r.delimiter == " " { // Spaces that align columns count as one.
 			line = strings.Trim(line, " ")
 		}
-		var c cell
+		c := cell{spaced: strings.HasPrefix(line, " ")}
 		if line, c.quoted = strings.CutPrefix(r.trim(line), `"`); c.quoted {
 			if c.text, line, err = r.quoted(line); err != nil {
 				return err

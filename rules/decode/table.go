@@ -35,7 +35,7 @@ func (d *decoder) table(text func() io.Reader) (err error) {
 	if above := t.header().line - 1; d.SkipRows == nil && above > 0 {
 		d.note("skip-rows: %d", above)
 	}
-	for _, step := range []func() error{t.name, t.survey, t.settle} {
+	for _, step := range []func() error{t.checkLikeness, t.name, t.survey, t.settle} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (t *table) survey() error {
 	var footer sighting
 	header := t.header()
 	blanks, err := t.eachRow(func(r row) error {
-		if t.hasHeader() && len(t.columns) > 1 && slices.EqualFunc(r.cells[:len(t.columns)], header.cells, func(a, b cell) bool { return a.text == b.text }) {
+		if t.hasHeader() && len(t.columns) > 1 && sameTexts(r.cells[:len(t.columns)], header.cells) {
 			return fault(r.line, "remove it", "the header is repeated")
 		}
 		for i, c := range t.columns {
