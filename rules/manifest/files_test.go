@@ -49,7 +49,7 @@ func TestContractsAndSchemasInFiles(t *testing.T) {
 	same(t, "outline", string(p.Result.Outline()), `{"properties":{"w":{"type":"array","items":{"type":"number"}}}}`)
 	same(t, "table", string(p.ReferenceCases[0].Dataset), `{"table":{"$mw":"table","columns":[{"name":"name","values":["only"]}],"rows":1}}`)
 	same(t, "result", string(p.ReferenceCases[0].Result), `{"w":[{"$mw":"nan"},1]}`)
-	same(t, "defaults", spell(m.Experiments[0].Cases[0].ImplementationSpaces["a"]), `{"order":1,"rate":0.5} {"order":2,"rate":0.5}`)
+	same(t, "defaults", spellSpace(m.Experiments[0].Cases[0].ImplementationSpaces["a"]), `{"order":1,"rate":0.5} {"order":2,"rate":0.5}`)
 	same(t, "files", m.Files, []string{
 		FileName, "contracts/fit.yaml", "contracts/result.json", "shared.yaml", "contracts/small.csv", "contracts/answer.json", "contracts/parameters.json",
 	})

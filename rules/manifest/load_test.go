@@ -58,7 +58,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func spell(space Space) string {
+func spellSpace(space Space) string {
 	var points []string
 	for i := range space.Len() {
 		points = append(points, string(space.At(i)))
@@ -93,10 +93,10 @@ func TestDefinitions(t *testing.T) {
 func TestValuesComeFromDeclarationThenExperimentThenCase(t *testing.T) {
 	m := mustLoad(t, project(complete))
 	curves, whole := m.Experiments[0], m.Experiments[1]
-	same(t, "declaration", spell(whole.Cases[0].ProblemSpace), `{"alpha":1} {"alpha":0.5}`)
-	same(t, "experiment", spell(curves.Cases[0].ProblemSpace), `{"alpha":0.1}`)
-	same(t, "case", spell(curves.Cases[1].ProblemSpace), `{"alpha":0.01}`)
-	same(t, "no parameters", spell(curves.Cases[1].ImplementationSpaces["qr"]), `{}`)
+	same(t, "declaration", spellSpace(whole.Cases[0].ProblemSpace), `{"alpha":1} {"alpha":0.5}`)
+	same(t, "experiment", spellSpace(curves.Cases[0].ProblemSpace), `{"alpha":0.1}`)
+	same(t, "case", spellSpace(curves.Cases[1].ProblemSpace), `{"alpha":0.01}`)
+	same(t, "no parameters", spellSpace(curves.Cases[1].ImplementationSpaces["qr"]), `{}`)
 	same(t, "order", string(curves.Cases[1].DatasetSpaces["random"].At(5)), `{"draw":1,"n":10,"noise":1}`)
 	// 12 random and 24 folded datasets, 2 methods, 2 cases, 6 repetitions.
 	same(t, "slots", []int64{curves.Slots, whole.Slots}, []int64{36 * 2 * 2 * 6, 4})
@@ -127,7 +127,7 @@ func TestRangesCountInDecimal(t *testing.T) {
 		"{count: 2}":                          "0 1",
 	} {
 		m := mustLoad(t, project(edited(t, "default: 0.1}", "range: "+steps+"}")))
-		got := spell(Space{{"x", m.Datasets[0].Parameters.Find("noise").Values}})
+		got := spellSpace(Space{{"x", m.Datasets[0].Parameters.Find("noise").Values}})
 		same(t, steps, strings.NewReplacer(`{"x":`, "", "}", "").Replace(got), want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"metewand/graph/canon"
 	"metewand/rules/manifest/document"
+	"metewand/rules/spell"
 )
 
 func (l *loader) experimentList(list *node) (experiments []*Experiment) {
@@ -90,7 +91,7 @@ func members[T named](l *loader, x *index[T], list *node) (found []T) {
 func (l *loader) repetitions(s *section, key string) int {
 	count, _ := l.integer(s.get(key), key, 1, canon.MaxInteger)
 	if count > MaxSlots {
-		l.fail(s.get(key), "limit", "lower it", "%s repetitions are past the limit of %s slots", grouped(count), grouped(MaxSlots))
+		l.fail(s.get(key), "limit", "lower it", "%s repetitions are past the limit of %s slots", spell.Comma(count), spell.Comma(MaxSlots))
 		return 1
 	}
 	return int(max(count, 1))
@@ -119,10 +120,10 @@ func (l *loader) countSlots(s *section, e *Experiment) bool {
 		l.slots = total
 		return true
 	}
-	count := grouped(total)
+	count := spell.Comma(total)
 	if total == math.MaxInt64 {
 		count = "more than " + count
 	}
-	l.fail(s.place("name"), "limit", "use smaller grids or fewer repetitions", "with %s the manifest has %s slots, past the limit of %s", s.what, count, grouped(MaxSlots))
+	l.fail(s.place("name"), "limit", "use smaller grids or fewer repetitions", "with %s the manifest has %s slots, past the limit of %s", s.what, count, spell.Comma(MaxSlots))
 	return false
 }

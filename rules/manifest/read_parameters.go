@@ -6,6 +6,7 @@ import (
 	"metewand/graph/canon"
 	"metewand/rules/manifest/document"
 	"metewand/rules/schema"
+	"metewand/rules/spell"
 )
 
 // parameters reads the declarations of a section, in either spelling.
@@ -127,7 +128,7 @@ func (l *loader) rangeAxis(all *Parameters, name string, at *node) *Axis {
 	s := l.section(at, at, "the range of "+name, rangeKeys)
 	count, ok := l.integer(s.require("count", "say how many values it has"), "count", 1, canon.MaxInteger)
 	if count > MaxSlots {
-		l.fail(s.get("count"), "limit", "lower it", "a range of %s values is past the limit of %s slots", grouped(count), grouped(MaxSlots))
+		l.fail(s.get("count"), "limit", "lower it", "a range of %s values is past the limit of %s slots", spell.Comma(count), spell.Comma(MaxSlots))
 		return faultyAxis()
 	}
 	steps := l.progression(s, max(count, 1))

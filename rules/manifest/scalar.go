@@ -3,12 +3,12 @@ package manifest
 import (
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"metewand/graph"
 	"metewand/graph/canon"
 	"metewand/rules/manifest/document"
+	"metewand/rules/spell"
 )
 
 // The readers here take a nil node for an absent key, and say nothing about it.
@@ -148,20 +148,11 @@ func (l *loader) integer(at *node, what string, least, most int64) (int64, bool)
 	case int64(number) < least:
 		l.fail(at, "invalid_value", "raise it", "%s must be at least %d, but is %.40s", what, least, at.Text)
 	case int64(number) > most:
-		l.fail(at, "limit", "lower it", "%s is %.40s, past the limit of %s", what, at.Text, grouped(most))
+		l.fail(at, "limit", "lower it", "%s is %.40s, past the limit of %s", what, at.Text, spell.Comma(most))
 	default:
 		return int64(number), true
 	}
 	return 0, false
-}
-
-// grouped spells a count as 5,000,000.
-func grouped(count int64) string {
-	text := strconv.FormatInt(count, 10)
-	for i := len(text) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
 }
 
 func (l *loader) sha256(at *node) string {

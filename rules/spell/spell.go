@@ -15,7 +15,7 @@ import (
 )
 
 // Comma spells a whole number, as in "1,200".
-func Comma(n int) string { return humanize.Comma(int64(n)) }
+func Comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Count spells a number of things, as in "1 slot" or "1,200 slots".
 func Count(n int, noun string) string {
