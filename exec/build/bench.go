@@ -69,13 +69,18 @@ func (e *experiment) reopenOnOtherData(g *group) error {
 	inputs := g.stage.evaluatorData().Key()
 	var stale []graph.ID
 	for _, c := range g.candidates {
-		if c.before == nil || c.stale || !slices.ContainsFunc(c.before.Inputs, func(old graph.Key) bool { return old != inputs && !old.IsZero() }) {
+		if c.before == nil || c.stale || !onOtherData(c.before, inputs) {
 			continue
 		}
 		if !c.open {
 			e.progress.uncount(c.before)
 		}
 		c.open, c.stale, stale = true, true, append(stale, c.ID)
+	}
+	for _, state := range g.unselected {
+		if onOtherData(state, inputs) {
+			stale = append(stale, state.ID)
+		}
 	}
 	if len(stale) == 0 || e.purpose == forecasting {
 		return nil

@@ -12,8 +12,8 @@ import (
 
 // surveyUnselected goes through the candidates that the evidence has and a narrowed build leaves out.
 // It returns those that are still in the plan, and the outdated among them, so that
-// the table never sets new results beside stale ones.
-func (e *experiment) surveyUnselected(ctx context.Context, states map[graph.ID]*evidence.CandidateState) (planned []record.Candidate, stale []graph.ID, err error) {
+// the table never sets new results beside stale ones. The others join their open groups.
+func (e *experiment) surveyUnselected(ctx context.Context, states map[graph.ID]*evidence.CandidateState, open []*group) (planned []record.Candidate, stale []graph.ID, err error) {
 	if !e.Partial || len(states) == 0 {
 		return nil, nil, nil
 	}
@@ -21,7 +21,10 @@ func (e *experiment) surveyUnselected(ctx context.Context, states map[graph.ID]*
 	if len(problems) > 0 {
 		return nil, nil, problems
 	}
-	bases := map[pairing]*basis{}
+	groups, bases := make(map[[2]graph.ID]*group, len(open)), map[pairing]*basis{}
+	for _, g := range open {
+		groups[[2]graph.ID{g.Dataset.ID, g.Problem.ID}] = g
+	}
 	for c := range whole.Experiments[0].Candidates() {
 		state := states[c.ID]
 		if state == nil {
@@ -38,6 +41,8 @@ func (e *experiment) surveyUnselected(ctx context.Context, states map[graph.ID]*
 		}
 		if bases[pair] == nil || e.outdated(state, bases[pair]) {
 			stale = append(stale, c.ID)
+		} else if g := groups[[2]graph.ID{c.Group.Dataset.ID, c.Group.Problem.ID}]; g != nil {
+			g.unselected = append(g.unselected, state)
 		}
 	}
 	return planned, stale, ctx.Err()

@@ -27,6 +27,8 @@ type survey struct {
 type group struct {
 	*plan.Group
 	candidates []*candidate
+	// unselected holds the settled candidates of the same comparison that a narrowed build leaves out.
+	unselected []*evidence.CandidateState
 	evaluate   *rule
 	stage      *stage // once staged
 	// unavailable is set where the data is recorded, but its bytes could not be had.
@@ -81,7 +83,7 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 		if err != nil {
 			return nil, err
 		}
-		open := slices.ContainsFunc(g.candidates, func(c *candidate) bool { return c.open })
+		open := slices.ContainsFunc(g.candidates, func(c *candidate) bool { return c.open }) || g.mixesData()
 		if open {
 			found.open = append(found.open, g)
 		} else {
@@ -113,7 +115,7 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 	if len(found.open) > 0 && e.coordinator == nil && !e.anyStocked(found.wanted) {
 		e.warm(ctx, found.open[0])
 	}
-	unselected, staleToo, err := e.surveyUnselected(ctx, before)
+	unselected, staleToo, err := e.surveyUnselected(ctx, before, found.open)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +145,29 @@ func (e *experiment) surveyGroup(expanded *plan.Group, members []*plan.Candidate
 		g.candidates = append(g.candidates, c)
 	}
 	return g, nil
+}
+
+// mixesData reports whether the group's settled slots rest on different data, as they may after an import.
+func (g *group) mixesData() bool {
+	var first graph.Key
+	for _, c := range g.candidates {
+		if c.before == nil {
+			continue
+		}
+		for _, inputs := range c.before.Inputs {
+			if first.IsZero() {
+				first = inputs
+			} else if inputs != first && !inputs.IsZero() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// onOtherData reports whether some slot was settled on other data than inputs.
+func onOtherData(state *evidence.CandidateState, inputs graph.Key) bool {
+	return slices.ContainsFunc(state.Inputs, func(old graph.Key) bool { return old != inputs && !old.IsZero() })
 }
 
 func (e *experiment) outdated(state *evidence.CandidateState, now *basis) bool {
