@@ -8,24 +8,6 @@ import (
 	"metewand/graph"
 )
 
-// Digest covers the worker, with its environment.
-func (w *Worker) Digest() graph.Digest { return digestOf(w) }
-
-// Digest covers all of the environment but its name and its inherited variables.
-func (e *Environment) Digest() graph.Digest { return digestOf(e) }
-
-// Digest covers the dataset and its ancestors.
-func (d *Dataset) Digest() graph.Digest { return digestOf(d) }
-
-// Digest covers all of the problem but its reference cases.
-func (p *Problem) Digest() graph.Digest { return digestOf(p) }
-
-// Digest covers all of the implementation but its label.
-func (i *Implementation) Digest() graph.Digest { return digestOf(i) }
-
-// Digest covers all of the policy but its name.
-func (p *ExecutionPolicy) Digest() graph.Digest { return digestOf(p) }
-
 // Digest covers all of the policy but its name.
 func (p *ObservationPolicy) Digest() graph.Digest { return digestOf(p) }
 

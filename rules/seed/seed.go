@@ -35,9 +35,6 @@ type Seed struct{ Digest graph.Digest }
 // Value returns the first 53 bits, which every language holds exactly.
 func (s Seed) Value() uint64 { return binary.BigEndian.Uint64(s.Digest[:]) >> 11 }
 
-// Small returns the first 31 bits, for generators that take a C int.
-func (s Seed) Small() uint32 { return binary.BigEndian.Uint32(s.Digest[:]) >> 1 }
-
 // Derive hashes the canonical fields of a role.
 func Derive(role Role, canonicalFields []byte) Seed {
 	var room [512]byte // most transcripts fit, and then stay off the heap

@@ -9,6 +9,7 @@ import (
 
 	"metewand/graph/canon"
 	"metewand/rules/seed"
+	"metewand/sdk/protocol"
 )
 
 func TestGoldenVectors(t *testing.T) {
@@ -31,8 +32,8 @@ func TestGoldenVectors(t *testing.T) {
 		if err != nil || string(fields) != v.Canonical {
 			t.Errorf("%s: the fields are %s, %v; want %s", v.Name, fields, err, v.Canonical)
 		}
-		if got := seed.Derive(v.Role, fields); got.Digest.String() != v.Digest || got.Value() != v.Value || got.Small() != v.Small {
-			t.Errorf("%s: got %s, %d, %d; want %s, %d, %d", v.Name, got.Digest, got.Value(), got.Small(), v.Digest, v.Value, v.Small)
+		if got := seed.Derive(v.Role, fields); got.Digest.String() != v.Digest || got.Value() != v.Value || protocol.SmallSeed(got.Value()) != uint64(v.Small) {
+			t.Errorf("%s: got %s, %d, %d; want %s, %d, %d", v.Name, got.Digest, got.Value(), protocol.SmallSeed(got.Value()), v.Digest, v.Value, v.Small)
 		}
 	}
 }
