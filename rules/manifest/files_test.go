@@ -2,10 +2,12 @@ package manifest
 
 import (
 	"io/fs"
+	"strings"
 	"testing"
 	"testing/fstest"
 
 	"metewand/rules/decode"
+	"metewand/rules/diag"
 )
 
 const contracted = `
@@ -53,6 +55,34 @@ func TestContractsAndSchemasInFiles(t *testing.T) {
 	same(t, "files", m.Files, []string{
 		FileName, "contracts/fit.yaml", "contracts/result.json", "shared.yaml", "contracts/small.csv", "contracts/answer.json", "contracts/parameters.json",
 	})
+}
+
+func TestValuesComeThroughReferences(t *testing.T) {
+	const shared = `{"properties": {"n": {"$ref": "#/$defs/a%20size~1s"}}, "$defs": {"a size/s": {"default": 1, "grid": [2, 3], "replicate": true}}}`
+	load := func(declared string) (*Manifest, diag.List) {
+		const name = "100% é #1?.yaml" // schemas are known by URL
+		return Load(project("", name, "version: 1\nname: a\nimplementations:\n  a: {function: data.py:f, "+declared+"}", "s.json", shared), name)
+	}
+	for declared, want := range map[string]string{
+		"parameter-schema: s.json":                                               `{"n":2} {"n":3}`,
+		"parameter-schema: {$ref: s.json}":                                       `{"n":2} {"n":3}`,
+		"parameter-schema: {allOf: [{$ref: s.json}]}":                            `{"n":2} {"n":3}`,
+		"parameter-schema: {$ref: s.json, properties: {n: {range: {count: 1}}}}": `{"n":0}`,
+		"parameters: {n: {$ref: 'https://json-schema.org/draft/2020-12/schema', default: true, replicate: true}}": `{"n":true}`,
+		"parameters: {n: {$ref: 's.json#/properties/n'}}":                                                         `{"n":2} {"n":3}`,
+	} {
+		m, diagnostics := load(declared)
+		if len(diagnostics) > 0 {
+			t.Fatalf("%s: %v", declared, diagnostics)
+		}
+		parameters := m.Implementations[0].Parameters
+		same(t, declared, spellSpace(parameters.Space()), want)
+		same(t, declared, parameters.List[0].Replicate, true)
+	}
+	_, diagnostics := load("parameter-schema: {properties: {n: {default: 1, anyOf: [{grid: [2]}]}}}")
+	if len(diagnostics) != 1 || !strings.Contains(diagnostics.Error(), `"grid" has no effect here`) {
+		t.Errorf("a grid that cannot apply gave %v", diagnostics)
+	}
 }
 
 func TestMistakesInOtherFiles(t *testing.T) {

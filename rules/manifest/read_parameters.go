@@ -1,167 +1,98 @@
 package manifest
 
 import (
-	"encoding/json"
+	"slices"
 
-	"metewand/graph/canon"
 	"metewand/rules/manifest/document"
 	"metewand/rules/schema"
-	"metewand/rules/spell"
 )
 
 // parameters reads the declarations of a section, in either spelling.
 func (l *loader) parameters(s *section) Parameters {
-	shape, fields := l.shape(s, shapeKeys{compact: "parameters", full: "parameter-schema", parameters: true})
+	shape, source := l.shape(s, shapeKeys{compact: "parameters", full: "parameter-schema", parameters: true})
 	parameters := Parameters{Shape: shape, full: s.has("parameter-schema"), owner: s.what}
 	parameters.faulty = s.broken || shape == nil && (parameters.full || s.has("parameters"))
-	declarations := map[string]document.Entry{}
-	for _, entry := range entriesOf(fields) {
-		declarations[entry.Key.Text] = entry
+	if shape == nil {
+		return parameters
 	}
+	root := source
+	if !parameters.full || s.has("parameters") { // as compact fields expand
+		key := *source
+		key.Text = "properties"
+		root = &node{Entries: []document.Entry{{Key: &key, Value: source}}}
+	}
+	keys := map[string]*node{}
+	for _, entry := range entriesOf(root.Get("properties")) {
+		keys[entry.Key.Text] = entry.Key
+	}
+	heeded := map[*node]bool{}
 	for _, name := range shape.Fields() {
-		declaration := declarations[name]
-		if declaration.Key == nil { // reached through $ref or allOf
-			place := *s.entry("parameter-schema").Key
-			place.Text = name
-			declaration = document.Entry{Key: &place, Value: &place}
+		d := declaration{key: keys[name]}
+		if d.key == nil { // reached through $ref or allOf
+			d.key = new(*s.entry("parameter-schema").Key)
+			d.key.Text = name
 		}
-		parameters.List = append(parameters.List, l.parameter(&parameters, declaration))
+		d.Field, _ = shape.Field(name)
+		for _, place := range d.Places() {
+			file := l.documents[place.File]
+			if place.File == source.Position().File {
+				file = root
+			} else if file == nil { // a metaschema
+				continue
+			}
+			rule := file.Follow(place.Path)
+			d.rules = append(d.rules, rule)
+			for _, entry := range entriesOf(rule) {
+				heeded[entry.Key] = true
+			}
+		}
+		parameters.List = append(parameters.List, l.parameter(&parameters, d))
 	}
+	eachKeyword(root, func(key *node) {
+		if hasWord(declarationKeys, key.Text) && !heeded[key] {
+			l.warn(key, "conflict", "move it to the parameter itself, under the schema's properties", "%q has no effect here", key.Text)
+		}
+	})
 	return parameters
 }
 
-func (l *loader) parameter(all *Parameters, declaration document.Entry) *Parameter {
-	name, keywords := declaration.Key.Text, declaration.Value
-	l.checkName(declaration.Key)
-	field, _ := all.Shape.Field(name)
-	p := &Parameter{Name: name, Type: field.Type, Optional: !field.Required, Pos: declaration.Key.Position()}
+// A declaration is a parameter with the rules that always apply to it, its own first.
+type declaration struct {
+	schema.Field
+	key   *node
+	rules []*node
+}
+
+// stating returns the first rule that has one of the keywords, or nil.
+func (d declaration) stating(keywords ...string) *node {
+	for _, rule := range d.rules {
+		if slices.ContainsFunc(keywords, func(keyword string) bool { return rule.Get(keyword) != nil }) {
+			return rule
+		}
+	}
+	return nil
+}
+
+func (l *loader) parameter(all *Parameters, d declaration) *Parameter {
+	l.checkName(d.key)
+	p := &Parameter{Name: d.Name, Type: d.Type, Optional: !d.Required, Pos: d.key.Position()}
 	if p.Type == "table" {
-		l.fail(keywords, "invalid_schema", "use object or array, or make it a dataset", "a parameter cannot be a table")
+		l.fail(d.rules[0], "invalid_schema", "use object or array, or make it a dataset", "a parameter cannot be a table")
 	}
-	p.Replicate, _ = l.boolean(keywords.Get("replicate"), "replicate")
-	if given := keywords.Get("default"); given != nil {
-		p.Values = l.listAxis(all, name, []*node{given})
-	} else if field.Default != nil {
-		p.Values = l.inheritedDefault(all, declaration.Key, *field.Default)
-	}
-	if p.Values != nil {
+	p.Replicate, _ = l.boolean(d.stating("replicate").Get("replicate"), "replicate")
+	if given := d.stating("default").Get("default"); given != nil {
+		p.Values = l.listAxis(all, d.Name, []*node{given})
 		p.fallback = p.Values.At(0)
 	}
-	switch grid, steps := keywords.Get("grid"), keywords.Entry("range"); {
+	rule := d.stating("grid", "range")
+	switch grid, steps := rule.Get("grid"), rule.Entry("range"); {
 	case grid != nil && steps.Key != nil:
-		l.fail(steps.Key, "conflict", "keep one of them", `the parameter %q has both "grid" and "range"`, name)
+		l.fail(steps.Key, "conflict", "keep one of them", `the parameter %q has both "grid" and "range"`, d.Name)
 		fallthrough
 	case grid != nil:
-		p.Values = l.listAxis(all, name, l.someItems(grid, "the grid"))
+		p.Values = l.listAxis(all, d.Name, l.someItems(grid, "the grid"))
 	case steps.Key != nil:
-		p.Values = l.rangeAxis(all, name, steps.Value)
+		p.Values = l.rangeAxis(all, d.Name, steps.Value)
 	}
 	return p
-}
-
-// inheritedDefault reads a default that a schema gives through a reference.
-func (l *loader) inheritedDefault(all *Parameters, key *node, plain any) *Axis {
-	encoded, err := canon.Encode(plain)
-	if err != nil {
-		l.fail(key, "out_of_domain", "use a smaller number", "the default of %q is outside the value domain: %v", key.Text, err)
-		return faultyAxis()
-	}
-	l.fits(all, key.Text, key, plain)
-	return &Axis{values: []json.RawMessage{encoded}}
-}
-
-// faultyAxis stands in for one that was reported, so that its parameter does not seem to lack a value.
-func faultyAxis() *Axis { return &Axis{values: []json.RawMessage{json.RawMessage("null")}} }
-
-// axis reads the values that an experiment or a case gives a parameter.
-func (l *loader) axis(all *Parameters, name string, at *node) *Axis {
-	switch at.Kind {
-	case document.List:
-		l.fail(at, "wrong_type", "write {grid: [...]} to try each, or {value: [...]} for one value that is a list", "a list is ambiguous as the value of %q", name)
-		return faultyAxis()
-	case document.Mapping:
-	default:
-		return l.listAxis(all, name, []*node{at})
-	}
-	s := l.section(at, at, "the values of "+name, axisKeys)
-	switch s.oneOf("value", "grid", "range") {
-	case "value":
-		return l.listAxis(all, name, []*node{s.get("value")})
-	case "grid":
-		return l.listAxis(all, name, l.someItems(s.get("grid"), "the grid"))
-	case "range":
-		return l.rangeAxis(all, name, s.get("range"))
-	}
-	l.fail(at, "missing_key", "write {value: {…}} for one value that is a mapping", "the values of %q need one of value, grid and range", name)
-	return faultyAxis()
-}
-
-func (l *loader) listAxis(all *Parameters, name string, items []*node) *Axis {
-	axis, seen := &Axis{}, make(map[string]bool, len(items))
-	for _, item := range items {
-		plain, encoded, ok := l.literal(item)
-		if !ok || !l.fits(all, name, item, plain) {
-			continue
-		}
-		if seen[string(encoded)] {
-			l.fail(item, "duplicate_value", "remove one, and use repetitions to run it again", "the grid of %q has %.60s twice", name, encoded)
-			continue
-		}
-		seen[string(encoded)] = true
-		axis.values = append(axis.values, encoded)
-	}
-	if len(axis.values) == 0 {
-		return faultyAxis()
-	}
-	return axis
-}
-
-func (l *loader) fits(all *Parameters, name string, at *node, plain any) bool {
-	err := all.Shape.CheckField(name, schema.FromJSON(plain))
-	if err != nil {
-		l.mismatch(at, 1, "the parameters of "+all.owner, err)
-	}
-	return err == nil
-}
-
-func (l *loader) rangeAxis(all *Parameters, name string, at *node) *Axis {
-	s := l.section(at, at, "the range of "+name, rangeKeys)
-	count, ok := l.integer(s.require("count", "say how many values it has"), "count", 1, canon.MaxInteger)
-	if count > MaxSlots {
-		l.fail(s.get("count"), "limit", "lower it", "a range of %s values is past the limit of %s slots", spell.Comma(count), spell.Comma(MaxSlots))
-		return faultyAxis()
-	}
-	steps := l.progression(s, max(count, 1))
-	if !ok || steps == nil {
-		return faultyAxis()
-	}
-	field, _ := all.Shape.Field(name)
-	for i := int64(0); i < count && l.fits(all, name, at, steps.at(i)); i++ {
-		if field.Interval && i == 1 {
-			i = max(i, count-2)
-		}
-	}
-	return &Axis{steps: steps}
-}
-
-// progression reads start and step, which default to 0 and 1. It returns nil after an error.
-func (l *loader) progression(s *section, count int64) *progression {
-	before, step := l.errors, 1.0
-	start, _ := l.number(s.get("start"), "start")
-	if s.has("step") {
-		step, _ = l.number(s.get("step"), "step")
-	}
-	if l.errors > before {
-		return nil
-	}
-	steps := newProgression(start, step, count)
-	if err := canon.CheckNumber(steps.at(count - 1)); err != nil {
-		l.fail(s.place("count"), "out_of_domain", "lower count or step", "%s ends outside the value domain: %v", s.what, err)
-		return nil
-	}
-	if !steps.isDistinct() {
-		l.fail(s.place("step"), "duplicate_value", "use a larger step", "%s repeats a value, since its step is zero or too small", s.what)
-		return nil
-	}
-	return steps
 }

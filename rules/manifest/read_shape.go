@@ -15,9 +15,9 @@ type shapeKeys struct {
 	parameters    bool
 }
 
-// shape reads a shape, and returns the mapping that declares its fields, if there is one.
+// shape reads a shape, and returns it with the node that declares it.
 // The shape is nil if it is absent or faulty.
-func (l *loader) shape(s *section, keys shapeKeys) (shape *schema.Shape, fields *node) {
+func (l *loader) shape(s *section, keys shapeKeys) (*schema.Shape, *node) {
 	key := s.oneOf(keys.compact, keys.full)
 	source, before := s.get(key), l.errors
 	if key == keys.full && source.Kind == document.String {
@@ -31,13 +31,12 @@ func (l *loader) shape(s *section, keys shapeKeys) (shape *schema.Shape, fields 
 		options.Keywords = strings.Fields(declarationKeys)
 		options.FieldHint = "write {type: number, default: 0.1}, or {type: integer, grid: [1, 2]}"
 	}
+	var shape *schema.Shape
 	var problems []schema.Problem
 	if key == keys.full {
-		fields = source.Get("properties")
 		shape, problems = schema.FromSchema(l.plain(source, l.schemaNumber), options)
 		l.warnOfMisspeltKeywords(source)
 	} else {
-		fields = source
 		l.entries(source, key, "write each field as NAME: TYPE; a JSON Schema, or its path, goes under "+keys.full)
 		members, _ := l.plain(source, l.schemaNumber).(map[string]any)
 		shape, problems = schema.FromFields(members, options)
@@ -48,25 +47,34 @@ func (l *loader) shape(s *section, keys shapeKeys) (shape *schema.Shape, fields 
 	if l.errors > before {
 		return nil, nil
 	}
-	return shape, fields
+	return shape, source
 }
 
 // warnOfMisspeltKeywords can only warn: JSON Schema allows keywords that it does not know, and ignores them.
 func (l *loader) warnOfMisspeltKeywords(rule *node) {
+	eachKeyword(rule, func(key *node) {
+		if schema.RoleOf(key.Text) != schema.Unknown {
+			return
+		}
+		if hint, near := closestWord(key.Text, append(schema.Keywords(), strings.Fields(declarationKeys)...)...); near {
+			l.warn(key, "unknown_key", hint, "%.60q is not a JSON Schema keyword, and has no effect", key.Text)
+		}
+	})
+}
+
+// eachKeyword visits the keys of a schema and of the schemas within it.
+func eachKeyword(rule *node, visit func(key *node)) {
 	for _, item := range rule.Items {
-		l.warnOfMisspeltKeywords(item)
+		eachKeyword(item, visit)
 	}
 	for _, entry := range rule.Entries {
+		visit(entry.Key)
 		switch schema.RoleOf(entry.Key.Text) {
 		case schema.Subschemas:
-			l.warnOfMisspeltKeywords(entry.Value)
+			eachKeyword(entry.Value, visit)
 		case schema.SchemaMap:
 			for _, member := range entry.Value.Entries {
-				l.warnOfMisspeltKeywords(member.Value)
-			}
-		case schema.Unknown:
-			if hint, near := closestWord(entry.Key.Text, append(schema.Keywords(), strings.Fields(declarationKeys)...)...); near {
-				l.warn(entry.Key, "unknown_key", hint, "%.60q is not a JSON Schema keyword, and has no effect", entry.Key.Text)
+				eachKeyword(member.Value, visit)
 			}
 		}
 	}
@@ -82,6 +90,7 @@ func (l *loader) readSchema(name string) (any, error) {
 	} else if root == nil {
 		return nil, errors.New("it is not valid JSON or YAML")
 	}
+	l.warnOfMisspeltKeywords(root)
 	return l.plain(root, l.schemaNumber), nil
 }
 

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -14,11 +15,31 @@ type Field struct {
 	// Type is number, integer, boolean, string, array, object, table or any. Null is left aside.
 	Type     string
 	Required bool
-	Default  *any
 	// Interval is set where evenly spaced numbers all fit if the first two and the last do.
 	Interval bool
 
 	rules []*jsonschema.Schema
+}
+
+// A Place is where a rule is written: a file of the project, and keys and indices within its schema.
+type Place struct {
+	File string
+	Path []string
+}
+
+// Places lists the rules that always apply to the field, with each before those that it refers to.
+func (f Field) Places() (places []Place) {
+	unescape := strings.NewReplacer("~1", "/", "~0", "~").Replace
+	for _, rule := range appliedAll(f.rules) {
+		place := Place{File: fileOf(rule.Location)}
+		_, pointer, _ := strings.Cut(rule.Location, "#")
+		for _, step := range strings.Split(pointer, "/")[1:] {
+			step, _ = url.PathUnescape(step) // the library escaped it
+			place.Path = append(place.Path, unescape(step))
+		}
+		places = append(places, place)
+	}
+	return places
 }
 
 // Fields returns the names of the declared top-level fields, sorted.
@@ -88,9 +109,6 @@ func fieldsOf(root *jsonschema.Schema) []Field {
 		field.Type = typeOf(field.rules)
 		for _, part := range appliedAll(field.rules) {
 			field.Interval = field.Interval && !branches(part) && part.Enum == nil && part.Const == nil
-			if field.Default == nil {
-				field.Default = part.Default
-			}
 		}
 		fields = append(fields, field)
 	}
