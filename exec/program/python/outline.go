@@ -4,14 +4,27 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"metewand/graph"
+	"metewand/sdk"
 )
 
 const outlineSpace = "python-outline/1"
+
+// analyzerDigest covers the modules that make outlines.
+var analyzerDigest = sync.OnceValue(func() (key graph.Key) {
+	files, _ := fs.Glob(sdk.Python(), sdkPackage+"/_analyze*.py") // The pattern is valid.
+	for _, file := range files {
+		key = key.With(sdkDigest(path.Base(file)).String())
+	}
+	return key
+})
 
 // An outline is what _analyze.py makes of one file. Its digests leave out comments and layout.
 type outline struct {
@@ -75,7 +88,7 @@ const (
 
 func (in *Interpreter) outline(ctx context.Context, file graph.File) (*outline, error) {
 	return in.outlines.Do(file.Digest, func() (*outline, error) {
-		key := in.analyzer.With(file.Digest.String()).String()
+		key := in.build.With(analyzerDigest().String(), file.Digest.String()).String()
 		stored, found := in.cache.Memo(outlineSpace, key)
 		if !found {
 			text, err := in.project.Bytes(file)

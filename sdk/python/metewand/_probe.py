@@ -88,12 +88,16 @@ def _compile(name: str) -> str:
 
 
 def _analyzer() -> Callable[[str], Any]:
+    """Load the analysis without the package, whose start it does not need."""
     from binascii import a2b_base64
+    from importlib.machinery import ModuleSpec
 
-    module: dict[str, Any] = {"__name__": "_analyze"}
-    with open(os.path.join(_PACKAGE, "_analyze.py"), "rb") as file:
-        exec(compile(file.read(), file.name, "exec"), module)
-    return lambda source: module["analyze"](a2b_base64(source))
+    for name in ("_analyze_tree", "_analyze_references", "_analyze"):
+        module = type(sys)(f"_metewand.{name}")
+        module.__spec__, sys.modules[module.__name__] = ModuleSpec(module.__name__, None), module
+        with open(os.path.join(_PACKAGE, f"{name}.py"), "rb") as file:
+            exec(compile(file.read(), file.name, "exec"), vars(module))
+    return lambda source: module.analyze(a2b_base64(source))
 
 
 def _serve() -> None:
