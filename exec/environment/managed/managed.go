@@ -72,7 +72,7 @@ func (Kind) Open(ctx context.Context, request environment.Request) (*environment
 		env.Labels = found.parts()
 	} else {
 		env.Parts, env.Pinned = append(env.Parts, found.parts()...), found.Roots
-		env.Altered = found.touched
+		env.Altered = j.guard(ctx, found)
 	}
 	return env, nil
 }

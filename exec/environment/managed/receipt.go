@@ -78,13 +78,7 @@ type prepared struct {
 	receipt
 	files       graph.Digest // differs from Files if there are alterations
 	alterations []string
-	stamps      graph.Digest
-}
-
-// touched reports whether any file has been written since, even if that was undone.
-func (p *prepared) touched() bool {
-	now, err := sweep(p.Roots)
-	return err != nil || now.stamps != p.stamps
+	seen        *survey
 }
 
 // longDigest picks enough of a digest for a key, and little enough for an explanation.
@@ -127,7 +121,7 @@ func (j *job) find() (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	found.files, found.stamps = found.Files, seen.stamps
+	found.files, found.seen = found.Files, seen
 	// No file is read unless one has been touched since all were found intact.
 	const space = "intact-files/1"
 	intact := slices.Concat(seen.allStamps[:], found.Files[:])
@@ -193,7 +187,7 @@ func (j *job) install(ctx context.Context) (*prepared, error) {
 	if err := j.write(inventoryName, files); err != nil {
 		return nil, err
 	}
-	return &prepared{receipt: made, files: made.Files, stamps: seen.stamps}, j.write(receiptName, made)
+	return &prepared{receipt: made, files: made.Files, seen: seen}, j.write(receiptName, made)
 }
 
 func (j *job) read(name string, into any) bool {
