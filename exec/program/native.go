@@ -1,7 +1,6 @@
 package program
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,6 +22,7 @@ import (
 type native struct {
 	*Program
 	argv     []string
+	scripted []string // the words of its shell scripts
 	mounts   mounter
 	mounters []mounter // of the interpreters that it starts
 }
@@ -43,6 +43,9 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 	if err != nil {
 		return nil, err
 	}
+	if n.scripted, err = n.scriptWords(runner, named, listed); err != nil {
+		return nil, err
+	}
 	err = n.addRunner(ctx, runner, slices.Concat(named, listed))
 	for _, file := range named {
 		if err == nil {
@@ -53,51 +56,6 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 		err = n.addOutsideCode()
 	}
 	return n, err
-}
-
-// words splits an argument as far as a shell, or an option such as --table=FILE, would.
-func words(argument string) []string {
-	return strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune(" \t\n=;&|<>'\"()", r) })
-}
-
-const (
-	// wrappers are programs whose arguments name another that does the work.
-	wrappers = "env nice timeout time taskset numactl stdbuf mpirun mpiexec"
-	shells   = "sh bash dash zsh"
-	// starters are there to run other programs, which their arguments need not name.
-	starters = wrappers + " " + shells + " make"
-	// codeSuffixes mark files that are read as code. Any other file outside the
-	// project may be one that the program writes, and would move the key at each run.
-	codeSuffixes = compiledSources + " .a .o .so .jar .sh .py .r .jl .pl .rb .js .m .lua"
-)
-
-func isAmong(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
-
-// addOutsideCode keys the programs that a wrapper or a shell's command starts, and code that is named by an absolute path.
-func (n *native) addOutsideCode() error {
-	if n.environment.Enter != nil {
-		return nil
-	}
-	first := path.Base(n.argv[0])
-	wraps := isAmong(wrappers, first) || isAmong(shells, first) && slices.Contains(n.argv, "-c")
-	var names []string
-	for _, argument := range n.argv[1:] {
-		names = append(names, words(argument)...)
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if path.IsAbs(name) && isAmong(codeSuffixes, strings.ToLower(path.Ext(name))) {
-			if digest, err := n.project.Digest(name); err == nil { // What is missing is the program's to report.
-				n.addCode(nil, graph.Part{Name: "code " + name, Value: digest.String()})
-			}
-		} else if path.IsAbs(name) || wraps && !strings.Contains(name, "/") {
-			if _, isProgram := n.environment.Variables.LookPath(n.project.View, name); !isProgram {
-				continue
-			} else if err := n.addTool(name); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // namedFiles returns the project's files that the arguments name, alone, as in
@@ -133,14 +91,10 @@ func (n *native) runner() (string, error) {
 		n.argv[0] = n.project.Abs(first)
 		return n.argv[0], nil
 	}
-	file, err := n.project.File(script)
-	if err != nil || file.Size > source.MaxKept {
-		return "", err
-	}
-	text, err := n.project.Bytes(file)
-	line, _, _ := bytes.Cut(text, []byte("\n"))
-	rest, isScript := bytes.CutPrefix(line, []byte("#!"))
-	for word := range strings.FieldsSeq(string(rest)) {
+	text, err := n.smallText(script)
+	line, _, _ := strings.Cut(text, "\n")
+	rest, isScript := strings.CutPrefix(line, "#!")
+	for word := range strings.FieldsSeq(rest) {
 		if isScript && path.Base(word) != "env" && word[0] != '-' {
 			return word, err
 		}

@@ -235,6 +235,24 @@ func TestPythonBehindAShellOrAWrapper(t *testing.T) {
 	}
 }
 
+func TestProgramsOfAShellScript(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, files{
+		"run":              "#!/bin/sh\n# idle\n. ./more.sh\nx=$(solver) && $FAR\n",
+		"more.sh":          "FAR=$HOME/far\ntrue -o $HOME/made && $HOME/made\n",
+		"$HOME/bin/solver": "#!/bin/sh\necho 1\n", "$HOME/bin/idle": "#!/bin/sh\necho 1\n", "$HOME/far": "#!/bin/sh\necho 1\n", "$HOME/made": "#!/bin/sh\necho 1\n",
+	})
+	b.worker.Sources, b.environ = []string{"more.sh"}, append(b.environ, b.expand("PATH=$HOME/bin:/bin"))
+	for _, command := range [][]string{{"./run"}, {"sh", "-e", "run"}} {
+		b.command(command...)
+		first := b.succeed()
+		for _, name := range []string{"bin/solver", "bin/idle", "far", "made"} {
+			b.edit("$HOME/"+name, "1", "1 1")
+		}
+		b.expect(first, "tool far; tool solver")
+	}
+}
+
 func TestCommandWhoseInterpreterCannotBeAsked(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, files{"main.py": "print 1\n", "$HOME/python2": "#!/bin/sh\ntest \"$1\" = main.py\n"})

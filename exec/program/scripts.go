@@ -67,13 +67,13 @@ func (n *native) addRunner(ctx context.Context, runner string, files []string) e
 	return n.addTool(runner)
 }
 
-// interpreterOf returns the runner if it is a language's interpreter, or else one that the arguments or the tools
-// name. Failing that, a program that starts others is taken to run the scripts among its files with the environment's.
+// interpreterOf returns the runner if it is a language's interpreter, or else one that the arguments, shell
+// scripts or tools name. Failing that, a program that starts others is taken to run its files with the environment's.
 func (n *native) interpreterOf(language scripting, runner string, files []string) string {
 	if language.isInterpreter(runner) {
 		return runner
 	}
-	candidates := slices.DeleteFunc(slices.Concat(words(strings.Join(n.argv, " ")), n.worker.Tools), func(word string) bool {
+	candidates := slices.DeleteFunc(slices.Concat(words(strings.Join(n.argv, " ")), n.scripted, n.worker.Tools), func(word string) bool {
 		return !language.isInterpreter(word)
 	})
 	name := path.Base(runner)
