@@ -149,6 +149,16 @@ func TestRefusedFolders(t *testing.T) {
 	}
 }
 
+func TestAFoldersOwnGitignoreIsKept(t *testing.T) {
+	path := filepath.Join(t.TempDir(), ".gitignore")
+	check(t, os.WriteFile(path, []byte("mine\n"), 0o666))
+	cache, _ := openCache(t, filepath.Dir(path))
+	check(t, cache.Close())
+	if text, err := os.ReadFile(path); string(text) != "mine\n" {
+		t.Errorf("it holds %q: %v", text, err)
+	}
+}
+
 func TestTheNextWaitsAndSaysForWhom(t *testing.T) {
 	dir := t.TempDir()
 	first, _ := openCache(t, dir)
@@ -214,13 +224,16 @@ func TestGC(t *testing.T) {
 
 	cache, warnings := openCache(t, dir)
 	defer cache.Close()
+	stored := func(digest graph.Digest) bool {
+		return cache.Blobs().Missing(graph.File{Digest: digest, Size: 1 << 20}) == nil
+	}
 	for _, dryRun := range []bool{true, false} {
 		report, err := cache.GC(t.Context(), GCOptions{DryRun: dryRun, MaxSize: new(int64(5 << 19))})
 		check(t, err)
 		if report.Files.Count != 1 || report.Records.Count != 50 || report.Leftovers.Count != 1 || report.SizeAfter > 5<<19 {
 			t.Errorf("dry run %v: %+v", dryRun, report)
 		}
-		if cache.Blobs().Has(blobs[1]) != dryRun || holds(cache, stale[0]) != dryRun || !cache.Blobs().Has(blobs[0]) || !holds(cache, fresh[0]) {
+		if stored(blobs[1]) != dryRun || holds(cache, stale[0]) != dryRun || !stored(blobs[0]) || !holds(cache, fresh[0]) {
 			t.Errorf("dry run %v: the wrong things are left", dryRun)
 		}
 	}

@@ -28,9 +28,6 @@ const (
 	scratchDir  = "scratch"
 )
 
-// ErrNewer marks a cache folder that a later version of the program wrote.
-var ErrNewer = errors.New("it was written by a newer metewand")
-
 // Exists reports whether dir is a cache, for commands that should not create one.
 func Exists(dir string) bool {
 	for _, name := range []string{versionFile, lockFile, pebbleDir} {
@@ -69,8 +66,8 @@ func claim(dir string) error {
 func checkVersion(dir string) error {
 	var found int
 	if _, err := fmt.Sscanf(readSmall(filepath.Join(dir, versionFile)), versionFormat, &found); err == nil && found > version {
-		return fmt.Errorf("%w (format %d, and this one reads %d); upgrade, or delete the folder, or choose another with --cache-dir",
-			ErrNewer, found, version)
+		return fmt.Errorf("it was written by a newer metewand (format %d, and this one reads %d); upgrade, or delete the folder, or choose another with --cache-dir",
+			found, version)
 	}
 	return nil
 }
@@ -106,6 +103,9 @@ func writeLabels(dir string) error {
 		{versionFile, current},
 	} {
 		path := filepath.Join(dir, label[0])
+		if label[0] != versionFile && readSmall(path) != "" {
+			continue // it may be the user's own
+		}
 		if err := errors.Join(disk.RemoveAll(path), os.WriteFile(path, []byte(label[1]), 0o666)); err != nil {
 			return err
 		}

@@ -48,8 +48,8 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 		if _, err := store.Checkout(tree); !errors.Is(err, ErrDamaged) {
 			t.Errorf("a checkout of damaged content gave %v", err)
 		}
-		if store.Has(digest) == store.disposable {
-			t.Errorf("disposable: %v, but kept: %v", store.disposable, store.Has(digest))
+		if kept := store.Missing(tree[0]) == nil; kept == store.disposable {
+			t.Errorf("disposable: %v, but kept: %v", store.disposable, kept)
 		}
 		if err := store.Receive(digest, strings.NewReader("other")); !errors.Is(err, ErrDamaged) {
 			t.Errorf("receiving other bytes gave %v", err)
@@ -116,7 +116,7 @@ func TestALargeFileIsStoredOnce(t *testing.T) {
 	if visible.Intact() || whole.Intact() {
 		t.Error("damage was not noticed under each name")
 	}
-	if _, err := store.Checkout(graph.NewTree(array)); !IsMiss(err) || store.Has(array.Digest) {
+	if _, err := store.Checkout(graph.NewTree(array)); !IsMiss(err) || store.Missing(array) == nil {
 		t.Errorf("a checkout of the damaged file gave %v", err)
 	}
 	repaired, err := store.Checkout(graph.NewTree(put()))

@@ -36,16 +36,6 @@ func (s *Store) OpenFile(file graph.File) (io.ReadCloser, error) {
 	return s.Open(file.Digest)
 }
 
-// ReadFile returns the bytes of a file that the caller knows to be small.
-func (s *Store) ReadFile(file graph.File) ([]byte, error) {
-	if file.Inline() {
-		return file.Data, nil
-	}
-	var content bytes.Buffer
-	err := s.copyTo(&content, file)
-	return content.Bytes(), err
-}
-
 // Verify reads a stored file and checks it against its digest.
 func (s *Store) Verify(digest graph.Digest) error {
 	content, err := s.Open(digest)
@@ -70,7 +60,7 @@ func (s *Store) copyTo(w io.Writer, file graph.File) error {
 func (s *Store) damaged(digest graph.Digest) error {
 	err := fmt.Errorf("%s: %w", s.Path(digest), ErrDamaged)
 	if s.disposable {
-		return errors.Join(err, s.Remove(digest))
+		return errors.Join(err, disk.RemoveAll(s.Path(digest)))
 	}
 	return err
 }

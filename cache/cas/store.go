@@ -52,12 +52,6 @@ func (s *Store) Path(digest graph.Digest) string {
 	return filepath.Join(s.dir, blobsDir, name[:2], name)
 }
 
-// Has reports whether a file with this digest is stored. It does not read it.
-func (s *Store) Has(digest graph.Digest) bool {
-	info, err := os.Stat(s.Path(digest))
-	return err == nil && info.Mode().IsRegular()
-}
-
 // Missing lists the files that are neither inline nor stored at their size. It reads none.
 func (s *Store) Missing(files ...graph.File) (missing []graph.File) {
 	for _, file := range files {
@@ -119,9 +113,6 @@ func (s *Store) CopyFrom(source *Store, files ...graph.File) error {
 	}
 	return nil
 }
-
-// Remove deletes a file, if it is there.
-func (s *Store) Remove(digest graph.Digest) error { return disk.RemoveAll(s.Path(digest)) }
 
 func (s *Store) createTemp() (*disk.File, error) {
 	dir := filepath.Join(s.dir, tempDir)

@@ -92,9 +92,6 @@ func Open(address string, options Options) (*Client, error) {
 // String returns the address without credentials.
 func (c *Client) String() string { return c.link.name }
 
-// Readable reports whether the remote has not been given up.
-func (c *Client) Readable() bool { return c.link.open(&c.link.reads) }
-
 // Writable reports whether [Client.Publish] would try, so that a caller can spare the preparation.
 func (c *Client) Writable() bool { return c.link.open(&c.link.writes) }
 
@@ -108,13 +105,6 @@ func (c *Client) Trouble() string {
 		return *what
 	}
 	return ""
-}
-
-// Traffic returns the bytes moved so far.
-func (c *Client) Traffic() Traffic {
-	c.link.trafficMutex.Lock()
-	defer c.link.trafficMutex.Unlock()
-	return c.link.traffic
 }
 
 // Fetch downloads the items of recipes, in parallel. It calls visit for each

@@ -24,6 +24,14 @@ func check(t testing.TB, err error) {
 	}
 }
 
+func (c *Client) readable() bool { return c.link.open(&c.link.reads) }
+
+func (c *Client) traffic() Traffic {
+	c.link.trafficMutex.Lock()
+	defer c.link.trafficMutex.Unlock()
+	return c.link.traffic
+}
+
 // A site is a remote, to which each connect is a new build.
 type site struct {
 	testing.TB
@@ -48,7 +56,7 @@ func (s site) connect(options Options) *Client {
 func (s site) publish(store *cas.Store, batches ...Batch) Traffic {
 	client := s.connect(Options{})
 	check(s, client.Publish(s.Context(), store, batches...))
-	return client.Traffic()
+	return client.traffic()
 }
 
 // count returns how many of the batch's items come back, and fails on any other.

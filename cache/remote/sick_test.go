@@ -64,8 +64,8 @@ func TestASickServerCostsOneWarning(t *testing.T) {
 				client := site{t, address, nil}.connect(Options{Patience: 300 * time.Millisecond, Warn: func(text string) { warnings = append(warnings, text) }})
 				check(t, client.Fetch(t.Context(), recipes(1000), ignore))
 				check(t, client.Publish(t.Context(), nil, newBatch("a", 1)))
-				if len(warnings) != 1 || strings.Contains(warnings[0], "hunter2") || strings.Contains(warnings[0], "Basic") || client.Readable() {
-					t.Errorf("warned %q; given up: %v", warnings, !client.Readable())
+				if len(warnings) != 1 || strings.Contains(warnings[0], "hunter2") || strings.Contains(warnings[0], "Basic") || client.readable() {
+					t.Errorf("warned %q; given up: %v", warnings, !client.readable())
 				}
 			})
 		}
@@ -96,7 +96,7 @@ func TestAServerThatDropsWritesCostsOneWarning(t *testing.T) {
 			}
 		}), nil}.connect(Options{Warn: func(text string) { warnings = append(warnings, text) }})
 		check(t, client.Publish(t.Context(), store, test.batch))
-		if len(warnings) != 1 || !strings.Contains(warnings[0], "does not keep") || client.Writable() || !client.Readable() {
+		if len(warnings) != 1 || !strings.Contains(warnings[0], "does not keep") || client.Writable() || !client.readable() {
 			t.Errorf("%s: warned %q", name, warnings)
 		}
 	}
@@ -110,8 +110,8 @@ func TestAnEndlessObjectIsAMiss(t *testing.T) {
 	}), nil}.connect(Options{})
 	check(t, client.Fetch(t.Context(), recipes(1), ignore))
 	missing, err := client.FetchFiles(t.Context(), cas.New(t.TempDir()), graph.File{Size: 100})
-	if len(missing) != 1 || err != nil || client.Traffic().Downloaded > maxEntrySize+100 {
-		t.Errorf("missing %v after %+v: %v", missing, client.Traffic(), err)
+	if len(missing) != 1 || err != nil || client.traffic().Downloaded > maxEntrySize+100 {
+		t.Errorf("missing %v after %+v: %v", missing, client.traffic(), err)
 	}
 }
 
@@ -132,7 +132,7 @@ func TestAHiccupIsRetriedInSilence(t *testing.T) {
 func TestAnInterruptionIsNotTheRemotesFault(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	client := site{t, serve(t, func(w http.ResponseWriter, r *http.Request) { cancel(); mute(w, r) }), nil}.connect(Options{})
-	if err := client.Fetch(ctx, recipes(1), ignore); !errors.Is(err, context.Canceled) || !client.Readable() {
+	if err := client.Fetch(ctx, recipes(1), ignore); !errors.Is(err, context.Canceled) || !client.readable() {
 		t.Errorf("got %v", err)
 	}
 }
@@ -173,7 +173,7 @@ func TestWebCredentials(t *testing.T) {
 	for range maxFailures {
 		check(t, reader.Publish(t.Context(), nil, newBatch("a", 1)))
 	}
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "403") || reader.Writable() || !reader.Readable() || !reader.Failed() {
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "403") || reader.Writable() || !reader.readable() || !reader.Failed() {
 		t.Errorf("refused writes should stop writing only; warned %q", warnings)
 	}
 }

@@ -6,10 +6,7 @@ import (
 )
 
 // Traffic counts the bytes that have crossed the wire.
-type Traffic struct {
-	Downloaded int64 `json:"downloaded_bytes"`
-	Uploaded   int64 `json:"uploaded_bytes"`
-}
+type Traffic struct{ Downloaded, Uploaded int64 }
 
 // moved accounts for bytes, which is also what keeps patience from running out.
 func (l *link) moved(down, up int) {

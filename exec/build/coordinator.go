@@ -49,10 +49,7 @@ func Coordinate(ctx context.Context, options Options, work func(context.Context,
 
 // Rehearse is to [Coordinate] as [Forecast] is to [Run]. Its work may review once.
 func Rehearse(ctx context.Context, options Options, work func(context.Context, *Coordinator) error) (*record.Forecast, diag.List, error) {
-	b := newBuilder(options, forecasting)
-	b.forecast = newForecast()
-	err := b.coordinate(ctx, work)
-	return b.forecast.result(b.progress.result().Slots), slices.Clone(b.progress.diagnostics), err
+	return foresee(options, func(b *builder) error { return b.coordinate(ctx, work) })
 }
 
 func (b *builder) coordinate(ctx context.Context, work func(context.Context, *Coordinator) error) error {

@@ -19,11 +19,14 @@ import (
 // Forecast says what [Run] would run, and why. It makes the same look-ups, but
 // starts no worker and leaves the evidence as it is.
 func Forecast(ctx context.Context, options Options) (*record.Forecast, diag.List, error) {
+	return foresee(options, func(b *builder) error { return b.within(ctx, b.buildSelection) })
+}
+
+func foresee(options Options, work func(*builder) error) (*record.Forecast, diag.List, error) {
 	b := newBuilder(options, forecasting)
 	b.forecast = newForecast()
-	err := b.within(ctx, b.buildSelection)
-	done := b.progress.result()
-	return b.forecast.result(done.Slots), slices.Clone(b.progress.diagnostics), err
+	err := work(b)
+	return b.forecast.result(b.progress.result().Slots), slices.Clone(b.progress.diagnostics), err
 }
 
 // A forecast collects the actions that would run. Its methods that a build also reaches do nothing on nil.

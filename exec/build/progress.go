@@ -35,7 +35,7 @@ type progress struct {
 	lastReport, lastTransfer time.Time
 	// reminder is set to tell again of what was last started.
 	reminder *time.Timer
-	// measuring and measuredSlots cover the slots that this build has measured, for the estimate.
+	// measuringSince and settledBefore mark off the slots that this build has measured, for the estimate.
 	measuringSince time.Time
 	settledBefore  int
 }

@@ -60,25 +60,27 @@ func (b *builder) loadWorkers(ctx context.Context) error {
 
 func (b *builder) loadWorker(ctx context.Context, p part) error {
 	launch, failed, err := b.compileAndLaunch(ctx, b.cast.role(p.role()))
-	if failed != nil {
-		b.reportFailure("worker_failed", p.worker.Pos, failed.subject+" failed", failed.action, err)
+	switch {
+	case err != nil:
 		return err
-	}
-	if err != nil || launch.Command {
-		return err
+	case failed != nil:
+		b.reportFailure("worker_failed", p.worker.Pos, failed.subject+" failed", failed.action.Failure)
+		return nil
+	case launch.Command:
+		return nil
 	}
 	outcome, err := b.pool.Load(ctx, launch)
 	if err != nil {
 		return err
 	}
-	b.reportFailure("worker_failed", p.worker.Pos, "the code of "+p.subject+" does not load", &record.Action{Failure: outcome.Failure}, nil)
+	b.reportFailure("worker_failed", p.worker.Pos, "the code of "+p.subject+" does not load", outcome.Failure)
 	return outcome.Release()
 }
 
-// reportFailure makes a diagnostic of an action that failed, unless the machine did.
-func (b *builder) reportFailure(code string, at diag.Position, what string, failed *record.Action, err error) {
-	if err == nil && failed.Failure != nil {
-		message := strings.TrimSpace(what + ": " + failed.Failure.Message + "\n" + failed.Failure.Traceback)
+// reportFailure makes a diagnostic of a failure, if there is one.
+func (b *builder) reportFailure(code string, at diag.Position, what string, failure *record.Failure) {
+	if failure != nil {
+		message := strings.TrimSpace(what + ": " + failure.Message + "\n" + failure.Traceback)
 		b.progress.diagnose(diag.Diagnostic{Severity: diag.Error, Code: code, Position: at, Message: message})
 	}
 }
@@ -108,7 +110,7 @@ func (b *builder) checkReferenceCases(ctx context.Context, problem *manifest.Pro
 				b.assessment.Signature += brief(last.key)
 			}
 		case last.action.Failure != nil:
-			b.reportFailure("reference_case", known.Pos, what+": "+last.subject+" failed", last.action, nil)
+			b.reportFailure("reference_case", known.Pos, what+": "+last.subject+" failed", last.action.Failure)
 		default:
 			faults := judge.Compare(known, last.action.Evaluation)
 			for _, fault := range faults {

@@ -84,8 +84,7 @@ func (c *gcCommand) trimCache(s *session, p project, into *cache.GCReport) error
 	if !cache.Exists(p.cacheDir) {
 		return nil
 	}
-	warn := func(message string) { s.remark(diag.Warning, "cache", message, "") }
-	store, err := cache.Open(s.interruptible(), p.cacheDir, cache.Options{Command: s.command, Waiting: s.waiting, Warn: warn})
+	store, err := s.openCache(p)
 	if err != nil {
 		return err
 	}

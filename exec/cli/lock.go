@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"metewand/cache"
 	"metewand/cache/disk"
 	"metewand/exec/cli/render"
 	"metewand/exec/environment/lockfile"
@@ -113,8 +112,7 @@ func (s *session) withResolver(p project, work func(context.Context, *program.Re
 	tell := func(news diag.Diagnostic) {
 		monitor.show(record.Event{Version: record.Version, Type: record.DiagnosticEvent, Diagnostic: &news})
 	}
-	warn := func(message string) { s.remark(diag.Warning, "cache", message, "") }
-	store, err := cache.Open(s.interruptible(), p.cacheDir, cache.Options{Command: s.command, Waiting: s.waiting, Warn: warn})
+	store, err := s.openCache(p)
 	if err == nil {
 		resolver := program.NewResolver(program.Options{
 			Root: p.root, Cache: store, Ignore: []string{p.outputDir}, Environ: os.Environ(), Locked: true, Report: tell,

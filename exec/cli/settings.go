@@ -67,7 +67,7 @@ func readLine(origin setting, model *kong.Application, dir string) (scope string
 		default:
 			value, words = words[0].text, words[1:]
 		}
-		if s.flag, s.value = flag.Name, value; flag.Tag.Has("path") && value != "" {
+		if s.flag, s.value = flag.Name, value; flag.Tag.Has("path") && value != "" && value != "-" {
 			s.value = resolvePath(dir, value)
 		}
 		settings = append(settings, s)

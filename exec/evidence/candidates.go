@@ -120,8 +120,7 @@ type CandidateState struct {
 	record.Candidate
 	Counts record.SlotCounts
 	// These count the actions on which the settled slots rest.
-	Measurements, FailedMeasurements int
-	Evaluations, FailedEvaluations   int
+	Measurements, Evaluations int
 	// Footprints and Inputs are the distinct ones of the settled slots.
 	Footprints []graph.Digest
 	Inputs     []graph.Key
@@ -164,9 +163,7 @@ func (db *database) candidateState(candidate *candidateRow) (CandidateState, err
 		}
 		state.Counts.Count(slot.Status, 1)
 		state.Measurements += slot.work.measurements
-		state.FailedMeasurements += slot.work.failedMeasurements
 		state.Evaluations += slot.work.evaluations
-		state.FailedEvaluations += slot.work.failedEvaluations
 		if slot.grounds != last {
 			last = slot.grounds
 			state.Footprints = union(state.Footprints, last.footprints...)
