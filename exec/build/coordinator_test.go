@@ -2,6 +2,7 @@ package build_test
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -80,6 +81,21 @@ func TestAssistantsDoTheirShareAndNoMore(t *testing.T) {
 	}
 	if got := mustBuild(t, options).Actions[record.Execute]; got != (record.ActionCounts{Ran: 190, Cached: 10}) {
 		t.Errorf("a local build then had %+v", got)
+	}
+
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	stopped := options
+	stopped.Remeasure, stopped.Events = true, func(event record.Event) {
+		if event.Progress != nil { // the first comes before any measurement
+			interrupt()
+		}
+	}
+	if _, err := build.Run(ctx, stopped); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	if result = spread(t, options); result.Slots.Accepted != 5 || result.Actions[record.Execute].Ran != 10 {
+		t.Errorf("after an interrupted --remeasure: %+v, %+v", result.Slots, result.Actions)
 	}
 }
 
