@@ -60,7 +60,7 @@ func (d *driver) collectLeftovers(ctx context.Context) error {
 func (d *driver) inherit(r *round) {
 	_, uncancelled := os.Stat(r.dir.path(cancelledName))
 	if uncancelled != nil && slices.Equal(r.Project.Targets, d.project.Targets) && slices.Equal(r.Project.Where, d.project.Where) {
-		d.build.Retry, d.build.Remeasure = d.build.Retry || r.Retry, d.build.Remeasure || r.Remeasure
+		d.build.Retry, d.build.Remeasure = d.build.Retry || r.Retry, d.build.Remeasure || r.Remeasure && !d.build.CancelRemeasure
 		d.coordinator.Repeat(d.build.Retry, d.build.Remeasure)
 	}
 }
