@@ -39,6 +39,14 @@ func TestRecipesIgnoreOrderAndExplainChanges(t *testing.T) {
 	if got := edited.Changes(recipe(code, seed)); !reflect.DeepEqual(got, want) {
 		t.Errorf("changes = %v, want %v", got, want)
 	}
+	other, third := graph.Part{Name: "code", Value: "2"}, graph.Part{Name: "code", Value: "3"}
+	want = []graph.Change{{Name: "code", Old: "1, 3", New: "2, 3"}}
+	if got := recipe(other, third).Changes(recipe(code, third)); !reflect.DeepEqual(got, want) {
+		t.Errorf("with a repeated name, changes = %v, want %v", got, want)
+	}
+	if got := recipe(code, other).Changes(recipe(other, code)); got != nil {
+		t.Errorf("the order of parts gave the changes %v", got)
+	}
 }
 
 func TestATreeIsItsContentWhereverThatIsKept(t *testing.T) {

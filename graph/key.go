@@ -57,17 +57,17 @@ func (r Recipe) Key() Key {
 }
 
 // A Change is a part that differs between two recipes. Old or New is empty
-// where the part is absent.
+// where the part is absent, and lists all the values of a name that is repeated.
 type Change struct{ Name, Old, New string }
 
 // Changes lists, by name, the parts of r that differ from those of old.
 func (r Recipe) Changes(old Recipe) []Change {
 	byName := map[string]Change{}
-	for _, part := range old.Parts {
-		byName[part.Name] = Change{Name: part.Name, Old: part.Value}
+	for name, value := range old.values() {
+		byName[name] = Change{Name: name, Old: value}
 	}
-	for _, part := range r.Parts {
-		byName[part.Name] = Change{Name: part.Name, Old: byName[part.Name].Old, New: part.Value}
+	for name, value := range r.values() {
+		byName[name] = Change{Name: name, Old: byName[name].Old, New: value}
 	}
 	var changes []Change
 	for _, change := range byName {
@@ -77,6 +77,17 @@ func (r Recipe) Changes(old Recipe) []Change {
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.Name, b.Name) })
 	return changes
+}
+
+func (r Recipe) values() map[string]string {
+	values := make(map[string]string, len(r.Parts))
+	for _, part := range slices.SortedFunc(slices.Values(r.Parts), compareParts) {
+		if earlier, repeated := values[part.Name]; repeated {
+			part.Value = earlier + ", " + part.Value
+		}
+		values[part.Name] = part.Value
+	}
+	return values
 }
 
 func compareParts(a, b Part) int {
