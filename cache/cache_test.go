@@ -264,6 +264,14 @@ func TestGCTakesNoMoreThanItMust(t *testing.T) {
 			t.Errorf("within %d bytes: %+v", limit, report)
 		}
 	}
+	memo := make([]byte, 1<<18)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(memo)
+	cache.SetMemo("space", "key", memo)
+	cache.db.rest()
+	report, err := cache.GC(t.Context(), GCOptions{MaxSize: new(int64(1 << 17))})
+	if err != nil || report.SizeAfter > 1<<17 || len(cache.Blobs().Missing(files[0])) > 0 {
+		t.Errorf("with no room for the memos: %+v, %v", report, err)
+	}
 }
 
 func BenchmarkPut(b *testing.B) {

@@ -52,6 +52,8 @@ type garbage struct {
 	total  *Amount // where the report counts it
 }
 
+func (g garbage) isRecords() bool { return g.path == "" }
+
 // GC removes leftovers, checkouts and whatever was idle for [MaxIdle], and then
 // the least recently used until the cache fits MaxSize. No build can be using any
 // of it, since this process holds the cache; it must not be building itself.
@@ -67,7 +69,16 @@ func (c *Cache) GC(ctx context.Context, options GCOptions) (*GCReport, error) {
 	if options.MaxSize != nil {
 		limit = *options.MaxSize
 	}
-	doomed := choose(all, report.SizeBefore-limit)
+	doomed, fits := choose(all, report.SizeBefore-limit)
+	if !fits { // The memos and file digests must go, with the whole database, which may leave room for files.
+		report.SizeAfter -= disk.Size(filepath.Join(c.dir, pebbleDir))
+		doomed, _ = choose(slices.DeleteFunc(slices.Clone(all), garbage.isRecords), report.SizeAfter-limit)
+		for _, item := range all {
+			if item.isRecords() {
+				report.Records.Count, report.Records.Bytes = report.Records.Count+item.amount.Count, report.Records.Bytes+item.amount.Bytes
+			}
+		}
+	}
 	for _, item := range doomed {
 		item.total.Count += item.amount.Count
 		item.total.Bytes += item.amount.Bytes
@@ -76,7 +87,7 @@ func (c *Cache) GC(ctx context.Context, options GCOptions) (*GCReport, error) {
 	if options.DryRun {
 		return report, nil
 	}
-	if err := c.remove(ctx, doomed, report.SizeAfter > limit); err != nil {
+	if err := c.remove(ctx, doomed, !fits); err != nil {
 		return nil, err
 	}
 	report.SizeAfter = c.size()
@@ -95,7 +106,7 @@ func (c *Cache) size() int64 {
 
 // choose takes what is idle, and then the least recently used until the excess is gone.
 // The last of those may free more than was missing, so it gives back the others that then fit.
-func choose(all []garbage, excess int64) (doomed []garbage) {
+func choose(all []garbage, excess int64) (doomed []garbage, fits bool) {
 	idle := func(item garbage) bool { return time.Since(item.used) >= MaxIdle }
 	taken := 0
 	for ; taken < len(all) && (excess > 0 || idle(all[taken])); taken++ {
@@ -108,7 +119,7 @@ func choose(all []garbage, excess int64) (doomed []garbage) {
 			doomed = append(doomed, item)
 		}
 	}
-	return doomed
+	return doomed, excess <= 0
 }
 
 // survey lists what the cache holds, least recently used first.
@@ -170,7 +181,7 @@ func (c *Cache) surveyRecords(total *Amount) (recipes []garbage) {
 func (c *Cache) remove(ctx context.Context, doomed []garbage, everything bool) error {
 	var prefixes [][]byte
 	for _, item := range doomed {
-		if item.path == "" {
+		if item.isRecords() {
 			prefixes = append(prefixes, recipeKey(usedTag, item.recipe), recipeKey(entryTag, item.recipe))
 		} else if err := cmp.Or(ctx.Err(), c.discard(item.path)); err != nil {
 			return err
