@@ -22,7 +22,7 @@ func (t *table) checkLikeness() error {
 	if !t.hasHeader() || t.top.headsNumbers(t.top.header) {
 		return nil
 	}
-	if rival, found := t.top.rival(); found && t.SkipRows == nil {
+	if rival, found := t.top.rival(t.MissingValues); found && t.SkipRows == nil {
 		return twoHeaders(rival, t.header())
 	}
 	if at := t.top.cellLikeData(t.top.header); at >= 0 && t.Header == nil {
@@ -32,12 +32,13 @@ func (t *table) checkLikeness() error {
 }
 
 // rival finds a row below the header that may be the true one.
-func (l *layout) rival() (row, bool) {
+func (l *layout) rival(missing []string) (row, bool) {
+	isValue := func(text string) bool { return isData(text) || text != "" && slices.Contains(missing, text) }
 	notes := true
 	for at := l.header + 1; at <= l.header+mostNotes && at+1 < len(l.rows); at++ {
 		r := l.rows[at]
 		notes = notes && l.isNote(l.rows[at-1])
-		if !l.isWhole(r) || l.isNote(r) || r.has(isData) || l.cellLikeData(at) >= 0 {
+		if !l.isWhole(r) || l.isNote(r) || r.has(isValue) || l.cellLikeData(at) >= 0 {
 			continue
 		}
 		if notes || l.followsOnlyGap(at) || at == l.header+1 && l.standsOut(at) {
@@ -68,10 +69,11 @@ func (l *layout) followsOnlyGap(at int) bool {
 
 // standsOut reports whether a row has a word above a column of dates or codes, or above a few categories.
 func (l *layout) standsOut(at int) bool {
+	isWord := func(text string) bool { return !isData(text) }
 	lacksDigits := func(text string) bool { return !strings.ContainsFunc(text, unicode.IsDigit) }
 	for column, below := range l.columnsBelow(at) {
 		c := l.rows[at].cells[column]
-		if c.text == "" || len(below) < 2 {
+		if c.text == "" || len(below) < 2 || !slices.ContainsFunc(below, isWord) { // a word among numbers has its own error
 			continue
 		}
 		distinct := slices.Compact(slices.Sorted(slices.Values(below)))

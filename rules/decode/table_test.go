@@ -58,6 +58,7 @@ func TestColumns(t *testing.T) {
 		{content: "a, b\nx,red\nz,red\n", want: `{"a":["x","z"],"b":["red","red"]}`},
 		{content: "a, b\nx,1\nz,2\n", want: `{"a":["x","z"],"b":[1,2]}`},
 		{content: "q1,q2\na1,b\na2,c\n", want: `{"q1":["a1","a2"],"q2":["b","c"]}`},
+		{content: "day\n?\n1/2/24\n2/2/24\n", options: decode.Options{MissingValues: []string{"?"}}, want: `{"day":[null,"1/2/24","2/2/24"]}`},
 		{content: "K,NA\n1,2\n", want: `{"K":[1],"NA":[2]}`},
 		{content: "id,2024\n7,1\n", want: `{"id":[7],"2024":[1]}`},
 	})
@@ -81,6 +82,7 @@ func TestADoubtNamesTheKeyThatSettlesIt(t *testing.T) {
 		{"a\n123456789012345678901\n", "text-columns", decode.Options{TextColumns: []string{"a"}}, `{"a":["123456789012345678901"]}`},
 		{"a,b\nx,1\nTotal,1\n", "text-columns", decode.Options{TextColumns: []string{"a"}}, `{"a":["x","Total"],"b":[1,1]}`},
 		{"a,b\nx,1\ny,?\nz,?\n", "missing-values", decode.Options{MissingValues: []string{"?"}}, `{"a":["x","y","z"],"b":[1.0,"NaN","NaN"]}`},
+		{"a,b\nx,?\ny,1\nz,2\n", "missing-values", decode.Options{MissingValues: []string{"?"}}, `{"a":["x","y","z"],"b":["NaN",1.0,2.0]}`},
 		{"a,b\nSE,1\nNA,2\n", "missing-values", decode.Options{MissingValues: []string{}}, `{"a":["SE","NA"],"b":[1,2]}`},
 		{"1,2\n3,4\n", "header", decode.Options{Header: new(false)}, `{"column_1":[1,3],"column_2":[2,4]}`},
 		{"a,2024\nx,4\n", "header", decode.Options{Header: new(true)}, `{"a":["x"],"2024":[4]}`},
