@@ -54,7 +54,8 @@ func (l *layout) isNote(r row) bool {
 	isSpaced := func(r row) bool {
 		return len(r.cells) > 1 && !slices.ContainsFunc(r.cells[1:], func(c cell) bool { return !c.spaced })
 	}
-	return !l.isWhole(r) || isComment(r) || isLabel(r.cells[0].text) || isSpaced(r) && !isSpaced(l.rows[len(l.rows)-1])
+	isRemark := strings.HasPrefix(r.cells[0].text, "# ") // "#id" marks a header
+	return !l.isWhole(r) || isRemark || isLabel(r.cells[0].text) || isSpaced(r) && !isSpaced(l.rows[len(l.rows)-1])
 }
 
 // followsOnlyGap reports whether the one empty line below the header is just above a row.
@@ -76,12 +77,31 @@ func (l *layout) standsOut(at int) bool {
 		if c.text == "" || len(below) < 2 || !slices.ContainsFunc(below, isWord) { // a word among numbers has its own error
 			continue
 		}
-		distinct := slices.Compact(slices.Sorted(slices.Values(below)))
-		if lacksDigits(c.text) && !slices.ContainsFunc(below, lacksDigits) || len(below) >= leastRepeats*len(distinct) {
+		isCodes := !slices.ContainsFunc(below, lacksDigits) && len(below) >= 2*distinct(below, outlineOf)
+		if isCodes && lacksDigits(c.text) || len(below) >= leastRepeats*distinct(below, strings.Clone) {
 			return true
 		}
 	}
 	return false
+}
+
+func distinct(texts []string, by func(string) string) int {
+	seen := map[string]bool{}
+	for _, text := range texts {
+		seen[by(text)] = true
+	}
+	return len(seen)
+}
+
+// outlineOf is alike for the dates or codes of one column, and not for words that happen to have digits.
+func outlineOf(text string) string {
+	marks := []rune(patternOf(text))
+	for i, c := range marks {
+		if unicode.IsLetter(c) {
+			marks[i] = 'a'
+		}
+	}
+	return string(slices.Compact(marks))
 }
 
 // cellLikeData finds a cell of a row that is missing, or recurs below it but for its digits. It is -1 if there is none.

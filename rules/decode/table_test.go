@@ -59,6 +59,8 @@ func TestColumns(t *testing.T) {
 		{content: "a, b\nx,1\nz,2\n", want: `{"a":["x","z"],"b":[1,2]}`},
 		{content: "q1,q2\na1,b\na2,c\n", want: `{"q1":["a1","a2"],"q2":["b","c"]}`},
 		{content: "day\n?\n1/2/24\n2/2/24\n", options: decode.Options{MissingValues: []string{"?"}}, want: `{"day":[null,"1/2/24","2/2/24"]}`},
+		{content: "#id,site\nx,gut\ny,skin\n", want: `{"#id":["x","y"],"site":["gut","skin"]}`},
+		{content: "smiles\nCCO\nc1ccccc1\nC1CC1O\n", want: `{"smiles":["CCO","c1ccccc1","C1CC1O"]}`},
 		{content: "K,NA\n1,2\n", want: `{"K":[1],"NA":[2]}`},
 		{content: "id,2024\n7,1\n", want: `{"id":[7],"2024":[1]}`},
 	})
@@ -90,6 +92,7 @@ func TestADoubtNamesTheKeyThatSettlesIt(t *testing.T) {
 		{"Sizes, measured\na,b\nx,1\n", "skip-rows", decode.Options{SkipRows: new(1)}, `{"a":["x"],"b":[1]}`},
 		{"Towns, by land\na,b\nx,y\n", "skip-rows: 1 for this one", decode.Options{SkipRows: new(1)}, `{"a":["x"],"b":["y"]}`},
 		{"a, b\nx,y\nz,w\n", "skip-rows: 0 for that", decode.Options{SkipRows: new(0)}, `{"a":["x","z"],"b":["y","w"]}`},
+		{"# Towns,draft\na,b\nx,y\n", "skip-rows: 1", decode.Options{SkipRows: new(1)}, `{"a":["x"],"b":["y"]}`},
 		{"Made by:;Lee\nPlace:;Graz\na;b\nx;y\n", "skip-rows: 2", decode.Options{SkipRows: new(2)}, `{"a":["x"],"b":["y"]}`},
 		{"Towns,,draft\na,b,c\nx,y,z\n", "skip-rows: 1", decode.Options{SkipRows: new(1)}, `{"a":["x"],"b":["y"],"c":["z"]}`},
 		{"Towns,draft\nSpring,ours\n\na,b\nx,y\n", "skip-rows: 3", decode.Options{SkipRows: new(3)}, `{"a":["x"],"b":["y"]}`},
