@@ -3,7 +3,6 @@ package cache
 import (
 	"cmp"
 	"context"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,9 +64,9 @@ func (c *Cache) GC(ctx context.Context, options GCOptions) (*GCReport, error) {
 	}
 	report.SizeBefore = c.size()
 	report.SizeAfter = report.SizeBefore
-	limit := int64(math.MaxInt64)
+	limit := report.SizeBefore
 	if options.MaxSize != nil {
-		limit = *options.MaxSize
+		limit = min(limit, *options.MaxSize)
 	}
 	doomed, fits := choose(all, report.SizeBefore-limit)
 	if !fits { // The memos and file digests must go, with the whole database, which may leave room for files.
