@@ -23,6 +23,7 @@ class Libraries:
         self._wanted: set[str] = set()
         self._opened = True
         self._scanned_at = 0.0
+        self._size = b""
 
     def opened(self, library: object) -> None:
         """Note an attempt to load native code, by its path or by a name for the loader."""
@@ -43,12 +44,11 @@ class Libraries:
         """Note the libraries in the map, if it is due."""
         if not self.due():
             return
-        self._opened = False
-        try:
-            with open("/proc/self/maps", "rb") as file:
-                lines = file.read().splitlines()
-        except OSError:
-            lines = []  # Only Linux has it.
+        opened, self._opened = self._opened, False
+        # The size of all mapped code is far cheaper to ask for than the map.
+        size = _read("/proc/self/status").partition(b"VmLib:")[2].partition(b"\n")[0]
+        lines = _read("/proc/self/maps").splitlines() if opened or not size or size != self._size else []
+        self._size = size
         wanted, self._wanted = self._wanted, set()
         for line in lines:
             if b" r-xp " in line and (start := line.find(b"/")) > 0:
@@ -59,3 +59,11 @@ class Libraries:
         for name in sorted(wanted) if lines else ():
             self._notes.add("unloaded", name)
         self._scanned_at = process_time()
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""  # Only Linux has it.
