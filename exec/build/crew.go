@@ -44,21 +44,9 @@ func (e *experiment) run(ctx context.Context, tasks []*task) error {
 	if e.timed() {
 		options.Seats, options.Exclusive = e.policy.MaxConcurrency, true
 	}
-	if e.timed() && options.Seats == 1 {
-		chain(ready)
-	}
 	unreviewed, err := schedule.Run(ready, work, options)
 	// What an error left unjudged is still kept.
 	return firstError(err, e.takeMeasurements(unreviewed))
-}
-
-// chain tells each task that needs only one more measurement which comes after it.
-func chain(tasks []*task) {
-	for i := 1; i < len(tasks); i++ {
-		if tasks[i-1].Remaining() == 1 {
-			tasks[i-1].following = tasks[i]
-		}
-	}
 }
 
 func (c crew) Run(t *task, seat int) (urgent bool, err error) {

@@ -18,11 +18,8 @@ import (
 // result to the next review, since other seats' clocks may be running.
 func (e *experiment) measure(ctx context.Context, t *task, seat int) error {
 	c, need := t.candidate, t.Needs()[0]
-	job := t.nextJob()
-	if job.Seat = seat; t.following != nil {
-		job.Next = t.following.nextJob()
-	}
-	t.job, t.following = nil, nil
+	job := new(*c.bench.job)
+	job.Seat, job.Seed, job.Control = seat, new(t.Seed.Value()), need.Control
 	measured := e.ledger.newAction(c.execute, need.Key)
 	if err := e.ledger.started(t, measured); err != nil {
 		return err
@@ -39,15 +36,6 @@ func (e *experiment) measure(ctx context.Context, t *task, seat int) error {
 	t.measured, t.outcome = measured, outcome
 	t.tampered = !intact(c.group.stage.visible, c.group.stage.prepared)
 	return nil
-}
-
-// nextJob returns the job of the measurement that a task needs: the same one until it is measured.
-func (t *task) nextJob() *worker.Job {
-	if t.job == nil {
-		t.job = new(*t.candidate.bench.job)
-		t.job.Seed, t.job.Control = new(t.Seed.Value()), t.Needs()[0].Control
-	}
-	return t.job
 }
 
 // takeMeasurements records the tasks' new measurements, and supplies them.

@@ -21,10 +21,6 @@ type task struct {
 	// stored is the slot as the evidence has it, which spares writing the same again.
 	stored evidence.SlotHistory
 
-	// following is the task that is measured next, where that is sure beforehand.
-	following *task
-	job       *worker.Job
-
 	// measured is a measurement on its way into the ledger, and outcome what is still to be taken from the worker.
 	measured *record.Action
 	outcome  *worker.Outcome

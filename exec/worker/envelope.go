@@ -16,6 +16,9 @@ func (t *trial) measure(ctx context.Context) (*protocol.Reply, error) {
 	if t.began.IsZero() {
 		err := t.open(ctx)
 		if err == nil {
+			err = t.queueStart()
+		}
+		if err == nil {
 			gauge, err = startMeter(s)
 		}
 		if err != nil {
@@ -34,7 +37,7 @@ func (t *trial) measure(ctx context.Context) (*protocol.Reply, error) {
 	}
 	ended := s.channel.arrived
 	gauge.read(t.result, answer, ended.Sub(t.began))
-	t.pool.prime(t.job.Next)
+	s.relay.leave()
 	if err := s.conclude(ctx, answer, protocol.Result, t.addTrace); err != nil {
 		return nil, t.judgeMemory(err)
 	}
@@ -90,6 +93,9 @@ func (t *trial) warmUp(ctx context.Context) error {
 	s := t.session
 	within := t.timeout(time.Now().Add((warmupAllowance - 1) * t.job.Policy.Timeout))
 	within.warmup = true
+	if err := t.queueStart(); err != nil {
+		return err
+	}
 	s.channel.flush()
 	answer, err := s.receive(ctx, within.or(t.executeDeadline()))
 	if err == nil {

@@ -27,8 +27,6 @@ type Job struct {
 	Inputs
 	Control json.RawMessage     // the point of a fresh sequence
 	Trace   *protocol.TracePlan // a buffered profile; the pool sets its Dir
-	// Next, if set, is the very job that will be measured next, with none beside either.
-	Next *Job
 }
 
 func (j *Job) key() stationKey {
@@ -46,6 +44,9 @@ func (j *Job) key() stationKey {
 	return key
 }
 
+// folders returns the inputs that a worker keeps from one call to the next.
+func (j *Job) folders() [2]string { return [2]string{j.DatasetDir, j.ProblemDir} }
+
 // A trial is a measurement under way.
 type trial struct {
 	*visit
@@ -53,7 +54,7 @@ type trial struct {
 	result *record.Measurement
 	// opened is set once the pool has been told to keep quiet, and began once the clock runs.
 	opened     bool
-	primed     bool // the worker has the first request
+	paused     bool // the worker waits for start
 	began      time.Time
 	traceBytes int64
 }
@@ -61,12 +62,12 @@ type trial struct {
 // Measure runs a method once, after its warm-ups. The caller keeps its own work,
 // and calls of Call, Evaluate and Run, away from timed measurements.
 func (p *Pool) Measure(ctx context.Context, job *Job) (*Outcome, error) {
-	v, primed, err := p.visitFor(ctx, job)
+	v, err := p.visit(ctx, job.key(), job.Program)
 	if err != nil {
 		return nil, err
 	}
 	policy := job.Policy
-	t := &trial{visit: v, job: job, primed: primed, result: &record.Measurement{
+	t := &trial{visit: v, job: job, result: &record.Measurement{
 		TimingScope: string(policy.TimingScope), WorkerStart: manifest.StartSpawn, Platform: policy.Platform, Controls: policy.recorded,
 		Resources: record.ResourceEvidence{CPUTime: record.Unavailable, PeakMemory: record.Unavailable},
 	}}
@@ -121,7 +122,9 @@ func (t *trial) executeDeadline() limit { return deadline("execute", t.pool.opti
 
 func (t *trial) runWorker(ctx context.Context) error {
 	answer, err := t.converse(ctx)
-	t.close()
+	if t.close(); t.session != nil {
+		t.session.relay.leave()
+	}
 	if err == nil && t.result.WorkerStart == StartReuse {
 		t.process.holds = t.job.folders()
 		err = t.collect(answer.Value) // first, since what the reset writes is no part of the result
@@ -204,19 +207,13 @@ func (t *trial) forgo(name, requested string, why *fault) error {
 	return nil
 }
 
-// execution returns the job's request, for the folders of a station.
-func (j *Job) execution(st *station) *protocol.Request {
-	request := j.request(protocol.Execute)
-	request.OutputDir, request.Control = st.output.Path, j.Control
-	if j.Trace != nil {
-		request.Trace = new(*j.Trace)
-		request.Trace.Dir = st.trace.Path
-	}
-	return request
-}
-
 func (t *trial) request() *protocol.Request {
-	request := t.job.execution(t.station)
+	request := t.job.request(protocol.Execute)
+	request.OutputDir, request.Control = t.output.Path, t.job.Control
+	if t.job.Trace != nil {
+		request.Trace = new(*t.job.Trace)
+		request.Trace.Dir = t.trace.Path
+	}
 	switch {
 	case t.cold() || !t.process.can(protocol.CanPause):
 	case t.job.Policy.TimingScope == manifest.ScopeExecuteOnly:
@@ -232,7 +229,6 @@ func (t *trial) request() *protocol.Request {
 func (t *trial) submit(ctx context.Context, request *protocol.Request, first bool) (err error) {
 	within := deadline("prepare", t.pool.options.Timeouts.Prepare)
 	switch {
-	case first && t.primed:
 	case first && t.result.WorkerStart == manifest.StartFork:
 		if request.Pause == "" { // it will be off at once
 			if err := t.open(ctx); err != nil {
@@ -247,13 +243,37 @@ func (t *trial) submit(ctx context.Context, request *protocol.Request, first boo
 	case request.Pause == "":
 		return t.session.channel.queue(request)
 	default:
+		if t.copiesOnly(request) {
+			t.joinRelay()
+		}
 		err = t.session.send(request)
 	}
 	if err != nil || request.Pause == "" {
 		return err
 	}
-	if _, err := t.session.expect(ctx, protocol.Ready, within); err != nil {
-		return err
+	_, err = t.session.expect(ctx, protocol.Ready, within)
+	t.paused = true
+	return err
+}
+
+// copiesOnly reports whether the worker will get ready without loading anything or running the user's code.
+func (t *trial) copiesOnly(request *protocol.Request) bool {
+	return request.Pause == protocol.BeforePrepare && t.process.holds == t.job.folders()
+}
+
+// joinRelay shares the worker's core, where nothing else of the build's runs during this measurement.
+func (t *trial) joinRelay() {
+	if t.timed() && t.job.Policy.MaxConcurrency == 1 {
+		t.session.relay.join(t.session)
 	}
-	return t.session.channel.queue(&protocol.Request{Type: protocol.Start})
+}
+
+// queueStart readies the frame that a paused worker waits for.
+func (t *trial) queueStart() error {
+	if !t.paused {
+		return nil
+	}
+	t.paused = false
+	t.joinRelay()
+	return t.session.channel.queue(t.session.relay.start())
 }

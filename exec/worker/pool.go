@@ -185,7 +185,7 @@ func (p *Pool) dismantle(ctx context.Context, idle []*station) error {
 	var group errgroup.Group
 	for _, st := range idle {
 		group.Go(func() error {
-			if st.process != nil && st.primed == nil && ctx.Err() == nil {
+			if st.process != nil && ctx.Err() == nil {
 				st.process.shutDown(ctx)
 			}
 			return st.dismantle()

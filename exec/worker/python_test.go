@@ -81,32 +81,6 @@ func eachStart(t *testing.T, adjust func(*settings), test func(*testing.T, *benc
 	}
 }
 
-func TestARequestSentAheadServesOnlyItsOwnJob(t *testing.T) {
-	t.Parallel()
-	b := newBench(t, python(t, protocol.ImplementationRole, interpreter), func(s *settings) { s.WorkerReuse = true })
-	const count = "value = len(calls)"
-	job := func(owner, code string) *worker.Job {
-		made := b.job
-		made.Owner, made.Parameters = owner, fmt.Appendf(nil, `{"code":%q}`, code)
-		return &made
-	}
-	measure := func(job, next *worker.Job) *worker.Outcome {
-		job.Next = next
-		outcome, err := b.pool.Measure(t.Context(), job)
-		b.check(err)
-		return outcome
-	}
-	b.gives(measure(job("second", count), nil), `{"v":1}`)
-	announced := job("second", count)
-	measure(job("first", ""), announced)
-	b.gives(measure(announced, nil), `{"v":2}`)
-
-	// The worker that was told of one job is replaced when another comes.
-	measure(job("first", ""), job("second", "1 / 0"))
-	b.gives(measure(job("second", count), nil), `{"v":1}`)
-	measure(job("first", ""), job("second", "time.sleep(600)")) // nor does it keep the pool from closing
-}
-
 func TestForksAreCleanAndShareATemplate(t *testing.T) {
 	t.Parallel()
 	for _, scope := range []manifest.TimingScope{manifest.ScopePrepareAndExecute, manifest.ScopeNone} {

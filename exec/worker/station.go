@@ -67,8 +67,6 @@ type station struct {
 	continued chan os.Signal
 	// broken keeps the station from being used again.
 	broken bool
-	// primed is the job whose request the idle process has been sent.
-	primed *Job
 
 	root, work, temp string
 	output, trace    *home.Outbox

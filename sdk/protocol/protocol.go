@@ -123,4 +123,6 @@ const (
 	// CanBatch takes an evaluator's [Request.Result] inline and honours
 	// [Request.LogMark]. The engine then sends requests without awaiting answers.
 	CanBatch Capability = "batch"
+	// CanAffinity honours [Request.CPUs], and so lets the engine keep it to one core while it waits.
+	CanAffinity Capability = "affinity"
 )

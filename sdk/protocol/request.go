@@ -46,6 +46,9 @@ type Request struct {
 	Pause   Pause           `json:"pause,omitempty"`
 	Trace   *TracePlan      `json:"trace,omitempty"`
 
+	// CPUs, in start, are the cores that the worker must take back before anything else.
+	CPUs []int `json:"cpus,omitempty"`
+
 	// For evaluate, which has either Result, the JSON of a value without files,
 	// or ResultDir.
 	Result    json.RawMessage `json:"result,omitempty"`

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from time import sleep
 
 from ._calls import Calls
 from ._channel import Channel, batches
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from ._calls import Request
 
 PROTOCOL = 1
-_START = b'{"type":"start"}\n'
+_HAS_AFFINITY = hasattr(os, "sched_setaffinity")
 _REQUESTS = {
     "dataset": ("materialize",),
     "preparation": ("prepare",),
@@ -63,6 +64,8 @@ class Worker:
         self._randomness = Randomness()
         self._template = Template(channel, self._randomness)
         self._rehearsed = False
+        self._start = b""
+        self._cpus: list[int] | None = None
         try:
             callbacks = self._load(hello.get("callbacks") or {}, hello["role"])
             self._randomness.loaded(self._project.global_values())
@@ -72,7 +75,8 @@ class Worker:
         self._calls = Calls(callbacks, channel, self._pause)
         self._handlers = {name: getattr(self._calls, name) for name in _REQUESTS[hello["role"]]}
         gc.freeze()
-        capabilities = ["pause", "reset", "trace", "batch", *(["fork"] if self._template.can_fork() else [])]
+        optional = {"fork": self._template.can_fork(), "affinity": _HAS_AFFINITY}
+        capabilities = ["pause", "reset", "trace", "batch", *filter(optional.get, optional)]
         greeting = {"protocol": PROTOCOL, "role": hello["role"], "capabilities": capabilities, "pid": os.getpid()}
         self._answer(dump({"type": "hello", **greeting})[:-1])
 
@@ -133,10 +137,20 @@ class Worker:
         if not self._rehearsed:
             self._rehearsed = True
             rehearse_result()
+            self._note_start(_usual_start())
         self._answer('{"type":"ready"')
         line = self._channel.read()
-        if line != _START and _request(line)["type"] != "start":
+        if line != self._start:
+            self._note_start(line)
+        if self._cpus:
+            os.sched_setaffinity(0, self._cpus)
+
+    def _note_start(self, line: bytes) -> None:
+        """Parse a start, which is on the clock and mostly the same as the last."""
+        request = _request(line)
+        if request["type"] != "start":
             raise Unsupported("the request after ready must be start")
+        self._start, self._cpus = line, request.get("cpus")
 
     def _failure(self, error: BaseException) -> str:
         self._observer.failed(error)
@@ -155,6 +169,8 @@ class Worker:
             self._channel.send(answer + "}")
             return
         self._channel.send(answer + ',"more":true}')
+        if self._cpus:
+            sleep(5e-5)  # The engine may be waiting for this very core, to read its clock.
         self._report()
         for frame in recorder.frames() if recorder else ():
             self._channel.send(frame)
@@ -178,6 +194,11 @@ def _request(line: bytes) -> Request:
     if type(request) is not dict or type(request.get("type")) is not str:
         raise Unsupported("a request must be an object with a type")
     return request
+
+
+def _usual_start() -> bytes:
+    cpus = f',"cpus":{dump(sorted(os.sched_getaffinity(0)))}' if _HAS_AFFINITY else ""
+    return f'{{"type":"start"{cpus}}}\n'.encode()
 
 
 def _status_of_stray(error: BaseException) -> int:
