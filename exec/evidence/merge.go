@@ -166,6 +166,9 @@ func (m *merger) mergeSlots(ours, theirs *candidateRow) (adopted map[int64]bool,
 		if slot.origin != ownOrigin || ours.Basis != theirs.Basis || !ours.plans(slot.repetition) || !state.restsOn(slot.grounds) {
 			return nil
 		}
+		if slot.StartedAt.Before(state.Remeasure) {
+			return nil // an unfinished remeasurement asks for a newer one
+		}
 		own, err := m.slot(ours.id, ownOrigin, slot.repetition)
 		if err != nil || own.Status != record.Pending {
 			return err
