@@ -83,7 +83,7 @@ func (c *reportCommand) make(s *session, store *evidence.Store) (*report.Report,
 		pending[experiment.Name] = experiment.Slots.Pending
 	}
 	rows := func(yield func(*record.Row, error) bool) {
-		for entry, err := range store.Rows(evidence.Query{Imported: true, Experiments: names}) {
+		for entry, err := range store.Rows(evidence.Query{Imported: true}) { // all of them, since they settle the colours
 			if err != nil {
 				yield(nil, err)
 				return
