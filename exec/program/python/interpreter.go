@@ -30,9 +30,8 @@ type Interpreter struct {
 	project     *source.Project
 	cache       *cache.Cache
 
-	build    graph.Key // equal for interpreters that parse and compile alike
-	analyzer graph.Key
-	helper   helper
+	build  graph.Key // equal for interpreters that parse and compile alike
+	helper helper
 
 	sdkFolder   func() (string, error)
 	compiledSDK source.Once[bool, string]
@@ -82,7 +81,6 @@ func Open(ctx context.Context, program string, env *environment.Environment, pro
 		return nil, err
 	}
 	in.build = graph.Key{}.With(in.Implementation).With(in.Build...)
-	in.analyzer = in.build.With(sdkDigest(analyzeScript).String())
 	return in, nil
 }
 

@@ -19,7 +19,7 @@ const outlineSpace = "python-outline/1"
 
 // analyzerDigest covers the modules that make outlines.
 var analyzerDigest = sync.OnceValue(func() (key graph.Key) {
-	files, _ := fs.Glob(sdk.Python(), sdkPackage+"/_analyze*.py") // The pattern is valid.
+	files, _ := fs.Glob(sdk.Python(), path.Join(sdkPackage, analyzePrefix+"*.py")) // The pattern is valid.
 	for _, file := range files {
 		key = key.With(sdkDigest(path.Base(file)).String())
 	}

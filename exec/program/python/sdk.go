@@ -15,7 +15,7 @@ import (
 const (
 	sdkPackage    = "metewand"
 	probeScript   = "_probe.py"
-	analyzeScript = "_analyze.py"
+	analyzePrefix = "_analyze" // of the modules that make outlines
 	workerScript  = "_main.py"
 	bytecodeSpace = "python-bytecode/1"
 )
@@ -46,7 +46,7 @@ func (in *Interpreter) installBytecode(ctx context.Context, folder string) error
 	var missing []string
 	for _, file := range paths {
 		name := path.Base(file)
-		if name == probeScript || name == analyzeScript || name == workerScript {
+		if name == probeScript || strings.HasPrefix(name, analyzePrefix) || name == workerScript {
 			continue
 		}
 		var found bool
