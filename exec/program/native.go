@@ -22,8 +22,7 @@ import (
 type native struct {
 	*Program
 	argv     []string
-	scripted []string // the words of its shell scripts
-	mounts   mounter
+	scripts  string    // the text of its shell scripts, less comments
 	mounters []mounter // of the interpreters that it starts
 }
 
@@ -43,7 +42,7 @@ func openNative(ctx context.Context, p *Program, listed []string) (language, err
 	if err != nil {
 		return nil, err
 	}
-	if n.scripted, err = n.scriptWords(runner, named, listed); err != nil {
+	if n.scripts, err = n.shellScripts(runner, named, listed); err != nil {
 		return nil, err
 	}
 	err = n.addRunner(ctx, runner, slices.Concat(named, listed))

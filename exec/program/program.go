@@ -48,6 +48,8 @@ type Program struct {
 	codeParts, environmentParts []graph.Part
 	files                       map[string]graph.File // the snapshot
 	tools, interpreters         []string              // the paths of the programs that Parts hold
+	// followed is set where a command only starts an interpreter, whose packages Parts hold one by one.
+	followed bool
 
 	launches   source.Once[string, *worker.Program]
 	footprints source.Once[*worker.Observed, record.Footprint]

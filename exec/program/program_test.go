@@ -219,12 +219,16 @@ func TestPythonBehindAShellOrAWrapper(t *testing.T) {
 	b := newBench(t, files{"main.py": "import lib, pkg\n", "lib.py": "X = 0\n", "$SITE/pkg.py": "X = 0\n"})
 	python := b.path("../venv/bin/python")
 	b.write(files{"$HOME/bin/launch": "#!/bin/sh\nexec \"$@\"\n", "$HOME/bin/solver": "#!/bin/sh\nexec " + python + " \"$1\"\n", "run.sh": python + " main.py\n"})
+	b.write(files{"module.sh": "mkdir -m 700 x\n" + python + " -m main\n", "here.sh": python + " <<END\nimport os as o, lib\nfrom pkg import X\nEND\n"})
 	for _, c := range []struct{ command, sources, tools []string }{
 		{command: []string{"sh", "-c", python + " main.py"}},
 		{command: []string{"env", "A=1", python, "-m", "main"}},
 		{command: []string{b.path("$HOME/bin/launch"), python, "main.py"}},
 		{command: []string{b.path("$HOME/bin/solver"), "main.py"}, tools: []string{python}},
 		{command: []string{"sh", "run.sh"}, sources: []string{"main.py"}},
+		{command: []string{"sh", "module.sh"}},
+		{command: []string{"sh", "here.sh"}},
+		{command: []string{python, "-c", "import pkg;import lib"}},
 	} {
 		b.command(c.command...)
 		b.worker.Sources, b.worker.Tools = c.sources, c.tools
@@ -238,18 +242,26 @@ func TestPythonBehindAShellOrAWrapper(t *testing.T) {
 func TestProgramsOfAShellScript(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, files{
-		"run":              "#!/bin/sh\n# idle\n. ./more.sh\nx=$(solver) && $FAR\n",
-		"more.sh":          "FAR=$HOME/far\ntrue -o $HOME/made && $HOME/made\n",
+		"run":              "#!/bin/sh\n# idle\n. ./more.sh\nx=$(solver) && $FAR $HOME/lib.jar\n",
+		"more.sh":          "FAR=$HOME/far\ntrue -o $HOME/made && $HOME/made\n: >>$HOME/made.py\n",
 		"$HOME/bin/solver": "#!/bin/sh\necho 1\n", "$HOME/bin/idle": "#!/bin/sh\necho 1\n", "$HOME/far": "#!/bin/sh\necho 1\n", "$HOME/made": "#!/bin/sh\necho 1\n",
+		"$HOME/lib.jar": "1", "$HOME/made.py": "1",
 	})
 	b.worker.Sources, b.environ = []string{"more.sh"}, append(b.environ, b.expand("PATH=$HOME/bin:/bin"))
-	for _, command := range [][]string{{"./run"}, {"sh", "-e", "run"}} {
-		b.command(command...)
+	all := b.expand("code $HOME/lib.jar; tool far; tool solver")
+	for _, c := range []struct {
+		command []string
+		moved   string
+	}{
+		{[]string{"./run"}, all}, {[]string{"sh", "-e", "run", "-c"}, all}, {[]string{"env", "A=1", "./run"}, all}, {[]string{"sh", "-c", "./run"}, all},
+		{[]string{"sh", "-o", "nounset", "-ec", "solver"}, "tool far; tool solver"},
+	} {
+		b.command(c.command...)
 		first := b.succeed()
-		for _, name := range []string{"bin/solver", "bin/idle", "far", "made"} {
+		for _, name := range []string{"bin/solver", "bin/idle", "far", "made", "lib.jar", "made.py"} {
 			b.edit("$HOME/"+name, "1", "1 1")
 		}
-		b.expect(first, "tool far; tool solver")
+		b.expect(first, c.moved)
 	}
 }
 

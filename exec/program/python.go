@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,23 +108,8 @@ func isPython(program string) bool {
 	return named && strings.Trim(version, "0123456789.") == ""
 }
 
-// addIndirectPython tracks the Python that a wrapper or a shell names, or that a shell script has Python sources for.
-func (n *native) addIndirectPython(ctx context.Context, runner string, files []string) error {
-	isShell := isAmong(shells, path.Base(runner))
-	if n.environment.Enter != nil || !isShell && !isAmong(wrappers, path.Base(runner)) {
-		return nil
-	}
-	programs := slices.DeleteFunc(words(strings.Join(n.argv, " ")), func(word string) bool { return !isPython(word) })
-	if isShell && slices.ContainsFunc(files, func(file string) bool { return path.Ext(file) == ".py" }) {
-		programs = append(programs, n.environment.Python)
-	}
-	for _, program := range programs {
-		if _, found := n.environment.Variables.LookPath(n.project.View, program); found {
-			return n.addPython(ctx, program, files)
-		}
-	}
-	return nil
-}
+// namedModules finds those of `python -m` and of code that is written into a command, as with -c or a here-document.
+var namedModules = regexp.MustCompile(`[\s;"'](?:-m|import|from) +["']?((?:[A-Za-z_][\w.]*(?: as \w+)?(?:, *)?)+)`)
 
 // addPython tracks a command that runs Python scripts. Nothing watches it or sets
 // tripwires, so their modules count in full, as does each package that they name.
@@ -132,17 +118,21 @@ func (n *native) addPython(ctx context.Context, program string, files []string) 
 	if err != nil {
 		return err
 	}
-	if n.mounts = interpreter.Mounts; n.argv[0] == program {
+	if n.argv[0] == program {
 		n.argv[0] = interpreter.Program()
 	}
 	var packages []string
-	arguments := words(strings.Join(n.argv, " "))
-	if at := slices.Index(arguments, "-m"); at > 0 && at+1 < len(arguments) {
-		parts := strings.Split(arguments[at+1], ".")
-		packages = append(packages, parts[0])
-		parts = append(parts, "__main__")
-		for i := range parts {
-			files = append(files, interpreter.ModuleFiles(path.Join(parts[:i+1]...))...)
+	for _, match := range namedModules.FindAllStringSubmatch(strings.Join(n.argv, " ")+"\n"+n.scripts, -1) {
+		for module := range strings.SplitSeq(match[1], ",") {
+			module, _, _ = strings.Cut(strings.TrimSpace(module), " ")
+			if module == "" {
+				continue
+			}
+			parts := append(strings.Split(module, "."), "__main__")
+			packages = append(packages, parts[0])
+			for i := range parts {
+				files = append(files, interpreter.ModuleFiles(path.Join(parts[:i+1]...))...)
+			}
 		}
 	}
 	code, err := n.tracePython(ctx, interpreter, nil, files)

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"metewand/exec/environment"
 	"metewand/exec/program/r"
@@ -87,6 +86,8 @@ func (*rCode) moduleFiles(string) []string { return nil }
 
 func (c *rCode) loader() environment.Loader { return c.interpreter.Loader() }
 
+func isRscript(program string) bool { return path.Base(program) == "Rscript" }
+
 // addR tracks a command that runs R scripts. Nothing watches it or sets tripwires,
 // so the files that they source count in full, as does each package that they name.
 func (n *native) addR(ctx context.Context, program string, files []string) error {
@@ -97,38 +98,7 @@ func (n *native) addR(ctx context.Context, program string, files []string) error
 	if n.argv[0] == program {
 		n.argv[0] = interpreter.Program()
 	}
-	n.mounts = func(context.Context) ([]string, error) { return interpreter.Mounts(), nil }
-	return n.addRInstallation(interpreter, code)
-}
-
-// addIndirectR tracks the R that a shell, a wrapper or R's own front end seems to start.
-// Since that is a guess, the files are still keyed by their bytes.
-func (n *native) addIndirectR(ctx context.Context, files []string) error {
-	scripts := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !r.IsScript(file) })
-	program := n.environment.Rscript
-	mentioned := path.Base(n.argv[0]) == "R"
-	for _, word := range words(strings.Join(n.argv, " ")) {
-		if path.Base(word) == "Rscript" {
-			program, mentioned = word, true
-		}
-	}
-	if _, found := n.environment.Variables.LookPath(n.project.View, program); !found || n.environment.Enter != nil || len(scripts) == 0 && !mentioned {
-		return nil
-	}
-	interpreter, err := n.rscript(ctx, program)
-	if err != nil {
-		return err
-	}
-	code, err := interpreter.Trace(ctx, nil, scripts)
-	if err != nil {
-		return err
-	}
-	n.environmentParts = append(n.environmentParts, interpreter.Parts()...)
-	return n.addRInstallation(interpreter, code)
-}
-
-func (n *native) addRInstallation(interpreter *r.Interpreter, code *r.Code) error {
-	parts, err := interpreter.CommandParts(code, n.argv)
+	parts, err := interpreter.CommandParts(code, append(slices.Clone(n.argv), n.scripts))
 	n.environmentParts = append(n.environmentParts, parts...)
 	return err
 }

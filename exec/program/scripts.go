@@ -31,8 +31,7 @@ func (n *native) scriptings(ctx context.Context) []scripting {
 			return interpreter.Mounts, err
 		},
 	}, {
-		standard: n.environment.Rscript, frontEnd: "R", isScript: r.IsScript, add: n.addR,
-		isInterpreter: func(program string) bool { return path.Base(program) == "Rscript" },
+		standard: n.environment.Rscript, frontEnd: "R", isInterpreter: isRscript, isScript: r.IsScript, add: n.addR,
 		open: func(program string) (mounter, error) {
 			interpreter, err := n.rscript(ctx, program)
 			return func(context.Context) ([]string, error) { return interpreter.Mounts(), nil }, err
@@ -52,6 +51,7 @@ func (n *native) addRunner(ctx context.Context, runner string, files []string) e
 		switch {
 		case err == nil:
 			n.mounters, traced = append(n.mounters, mounts), traced || program == runner
+			n.followed = traced || n.scripts == "" && isAmong(wrappers+" "+shells, path.Base(runner))
 			err = language.add(ctx, program, files)
 		case ctx.Err() == nil && n.isProgram(program): // An old script may need an interpreter that is too old to be asked.
 			n.warn("untraced_interpreter", "%v; it counts by its content, and what its scripts load is not followed", err)
@@ -73,7 +73,7 @@ func (n *native) interpreterOf(language scripting, runner string, files []string
 	if language.isInterpreter(runner) {
 		return runner
 	}
-	candidates := slices.DeleteFunc(slices.Concat(words(strings.Join(n.argv, " ")), n.scripted, n.worker.Tools), func(word string) bool {
+	candidates := slices.DeleteFunc(slices.Concat(words(strings.Join(n.argv, " ")), n.scriptWords(), n.worker.Tools), func(word string) bool {
 		return !language.isInterpreter(word)
 	})
 	name := path.Base(runner)

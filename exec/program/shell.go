@@ -2,6 +2,7 @@ package program
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,25 +28,21 @@ const (
 
 func isAmong(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
-// addOutsideCode keys the programs that a wrapper or a shell is told to start, and code that an argument names by an absolute path.
+// addOutsideCode keys the programs that a wrapper or a shell is told to start, and code that is named by an absolute path.
 func (n *native) addOutsideCode() error {
 	if n.environment.Enter != nil {
 		return nil
 	}
-	first := path.Base(n.argv[0])
-	wraps := isAmong(wrappers, first) || isAmong(shells, first) && slices.Contains(n.argv, "-c")
-	programs := slices.Clone(n.scripted)
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(words(strings.Join(n.argv[1:], " "))))) {
+	wraps := isAmong(wrappers, path.Base(n.argv[0])) || runsString(n.argv)
+	names := words(strings.Join(n.argv[1:], " "))
+	names = append(slices.DeleteFunc(names, func(name string) bool { return !wraps && !path.IsAbs(name) }), n.scriptWords()...)
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		if path.IsAbs(name) && isAmong(codeSuffixes, strings.ToLower(path.Ext(name))) {
 			if digest, err := n.project.Digest(name); err == nil { // What is missing is the program's to report.
 				n.addCode(nil, graph.Part{Name: "code " + name, Value: digest.String()})
 			}
-		} else if path.IsAbs(name) || wraps {
-			programs = append(programs, name)
-		}
-	}
-	for _, name := range programs {
-		if (path.IsAbs(name) || !strings.Contains(name, "/")) && n.isProgram(name) {
+		} else if (path.IsAbs(name) || !strings.Contains(name, "/")) && n.isProgram(name) {
+			n.followed = n.followed && (isPython(name) || isRscript(name) || isAmong(wrappers+" "+shells, path.Base(name)))
 			if err := n.addTool(name); err != nil {
 				return err
 			}
@@ -54,33 +51,62 @@ func (n *native) addOutsideCode() error {
 	return nil
 }
 
-// scriptWords returns the words of the project's shell scripts that a command may run, less comments and compilers' outputs.
-func (n *native) scriptWords(runner string, named, listed []string) (found []string, err error) {
-	if !isAmong(starters, path.Base(runner)) {
-		return nil, nil
+// runsString reports whether a command is a shell that has its script in an argument, as with -c or -ec.
+func runsString(argv []string) bool {
+	for i := 1; i < len(argv) && isAmong(shells, path.Base(argv[0])); i++ {
+		switch flags, isOption := strings.CutPrefix(argv[i], "-"); {
+		case !isOption:
+			return false
+		case strings.HasPrefix(flags, "-"):
+		case strings.Contains(flags, "c"):
+			return true
+		case strings.ContainsAny(flags, "oO"):
+			i++ // as in -euo pipefail
+		}
 	}
-	var made []string
+	return false
+}
+
+// shebang matches the first line of a shell script.
+var shebang = regexp.MustCompile(`\A#!.*[/ ](` + strings.ReplaceAll(shells, " ", "|") + `)\s`)
+
+// shellScripts returns the text of the project's shell scripts that a command may run, less comments.
+func (n *native) shellScripts(runner string, named, listed []string) (string, error) {
+	if !isAmong(starters, path.Base(runner)) {
+		return "", nil
+	}
+	var scripts strings.Builder
 	for i, name := range slices.Concat(named, listed) {
-		isRun := i == 0 && len(named) > 0 && isAmong(shells, path.Base(runner)) && !slices.Contains(n.argv, "-c")
-		if !isRun && !isAmong(".sh .bash", path.Ext(name)) {
+		isRun := i == 0 && len(named) > 0 && isAmong(shells, path.Base(runner)) && !runsString(n.argv)
+		isScript := isRun || isAmong(".sh .bash", path.Ext(name))
+		if file, err := n.project.File(name); err == nil && !isScript && (!file.Executable || path.Ext(name) != "") {
 			continue
 		}
 		text, err := n.smallText(name)
 		if err != nil {
-			return nil, err
+			return "", err
+		} else if !isScript && !shebang.MatchString(text) {
+			continue
 		}
-		for line := range strings.Lines(text) {
-			if strings.HasPrefix(strings.TrimSpace(line), "#") {
-				continue
+		for line := range strings.Lines(text + "\n") {
+			if !strings.HasPrefix(strings.TrimSpace(line), "#") {
+				scripts.WriteString(line)
 			}
-			spoken := words(strings.ReplaceAll(line, "`", " "))
-			if at := slices.Index(spoken, "-o"); at >= 0 && at+1 < len(spoken) {
-				made = append(made, spoken[at+1])
-			}
-			found = append(found, spoken...)
 		}
 	}
-	return slices.DeleteFunc(found, func(word string) bool { return slices.Contains(made, word) }), nil
+	return scripts.String(), nil
+}
+
+// written matches a file outside the working folder that a line of shell makes, which would move a key at each run.
+var written = regexp.MustCompile(`(?:>|\s-o[ \t])[ \t]*["']?(/[^\s"';&|<>()]+)`)
+
+// scriptWords returns the words of the command's shell scripts, less the files that those write.
+func (n *native) scriptWords() []string {
+	made := map[string]bool{}
+	for _, match := range written.FindAllStringSubmatch(n.scripts, -1) {
+		made[match[1]] = true
+	}
+	return slices.DeleteFunc(words(strings.ReplaceAll(n.scripts, "`", " ")), func(word string) bool { return made[word] })
 }
 
 // smallText returns the content of a project's file, or nothing if it is too large to be a script.

@@ -10,7 +10,7 @@ import (
 // bindUnwatched keys a worker whose processes report nothing, or not all, by
 // everything that they could load from a managed environment.
 func (p *Program) bindUnwatched() error {
-	if len(p.worker.Tools) == 0 && (len(p.worker.Argv) == 0 || p.knowsInterpreter()) {
+	if len(p.worker.Tools) == 0 && (len(p.worker.Argv) == 0 || p.followed) {
 		return nil
 	}
 	p.environmentParts = append(p.environmentParts, p.environment.Labels...)
@@ -33,6 +33,3 @@ func (p *Program) bindUnwatched() error {
 	}
 	return nil
 }
-
-// knowsInterpreter reports whether a command's own interpreter is known, and with it the packages that it names.
-func (p *Program) knowsInterpreter() bool { return len(p.interpreters) > 0 }
