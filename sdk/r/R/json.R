@@ -47,6 +47,11 @@ escaped <- function(strings) {
 
 json_list <- function(texts) paste0("[", paste(texts, collapse = ","), "]")
 
+json_object <- function(keys, texts) paste0("{", paste0(quoted(keys), ":", texts, collapse = ",", recycle0 = TRUE), "}")
+
+# Makes UTF-8 of text in any encoding, with <e9> for a byte that is in none.
+legible <- function(text) iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte")
+
 # The shortest digits that read back as the same double, laid out as Python does.
 double_text <- function(x) {
   if (!is.finite(x)) return(non_finite_text(x))

@@ -21,6 +21,5 @@ local(envir = new.env(parent = baseenv()), {
     linked = strings(listed("LD_LIBRARY_PATH")),
     generics = strings(generics)
   )
-  answer <- paste0("{", paste0(quoted(names(fields)), ":", fields, collapse = ","), "}")
-  writeLines(answer, file.path(arguments[[2L]], "answer"), useBytes = TRUE)
+  writeLines(json_object(names(fields), fields), file.path(arguments[[2L]], "answer"), useBytes = TRUE)
 })

@@ -17,6 +17,7 @@ code <- new.env(parent = .BaseNamespaceEnv)
 for (file in list.files(file.path(sdk, c("R", "inst/worker")), full.names = TRUE)) {
   if (basename(file) != "main.R") sys.source(file, code, keep.source = FALSE)
 }
+stopifnot(timed %in% names(code))
 options <- list(optimize = 3L, suppressAll = TRUE)
 for (name in names(Filter(is.function, as.list(code)))) {
   f <- code[[name]]

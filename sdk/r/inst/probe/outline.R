@@ -144,8 +144,8 @@ outline_text <- function(all) {
   # Whether a function is defined before or after a statement can matter, so each carries its place among them.
   functions <- vapply(which(plain), function(i) unit_text(code[[i]][[3L]], variables, sum(!plain[seq_len(i)])), "")
   sprintf(
-    "{\"whole\":%s,\"top\":%s,\"functions\":{%s}}", code_text(all), unit_text(code[!plain], variables),
-    paste0(quoted(enc2utf8(names[plain])), ":", functions, collapse = ",", recycle0 = TRUE)
+    "{\"whole\":%s,\"top\":%s,\"functions\":%s}", code_text(all), unit_text(code[!plain], variables),
+    json_object(enc2utf8(names[plain]), functions)
   )
 }
 
@@ -154,6 +154,6 @@ answer <- tryCatch(
   outline_text(as.list(parse(
     text = source_lines(readBin(path, "raw", file.size(path))), keep.source = FALSE, encoding = "UTF-8"
   ))),
-  error = function(e) sprintf("{\"error\":%s}", quoted(iconv(conditionMessage(e), "UTF-8", "UTF-8", sub = "byte")))
+  error = function(e) sprintf("{\"error\":%s}", quoted(legible(conditionMessage(e))))
 )
 writeLines(answer, file.path(arguments[[2L]], "answer"), useBytes = TRUE)

@@ -1,8 +1,5 @@
 # One call of the user's code for each kind of request.
 
-result_frame <- "{\"type\":\"result\""
-no_fields <- structure(list(), names = character())
-
 call_generator <- function(request) {
   context <- new_context(request, "a dataset", c("seed", "parent_seed", "dataset_dir", "output_dir"))
   context[["problem_parameters"]] <- NULL
@@ -21,15 +18,7 @@ call_preparation <- function(request) {
 call_applicable <- function(request) {
   context <- new_context(request, "`applicable`", "dataset_dir")
   data <- take_inputs(request)$data
-  answer <- user_code(worker$callbacks[["applicable"]](data, context))
-  if (is.null(answer)) return(result_frame)
-  if (!inherits(answer, "metewand_exclusion")) {
-    malformed("`applicable` returned ", glimpse(answer), "; return NULL, or metewand::exclusion(code, message)")
-  }
-  sprintf(
-    "%s,\"exclusion\":{\"code\":%s,\"message\":%s}", result_frame,
-    any_quoted(substr(answer$code, 1L, 256L)), any_quoted(substr(answer$message, 1L, 8192L))
-  )
+  applicable_reply(user_code(worker$callbacks[["applicable"]](data, context)))
 }
 
 call_method <- function(request) {
@@ -102,61 +91,5 @@ call_evaluator <- function(request) {
 parsed_text <- function(node) {
   if (!is.list(node)) return(encode(node))
   texts <- vapply(node, parsed_text, "")
-  if (is.null(names(node))) return(json_list(texts))
-  paste0("{", paste0(quoted(names(node)), ":", texts, collapse = ",", recycle0 = TRUE), "}")
-}
-
-evaluation_reply <- function(answer, shape) {
-  verdict <- ""
-  if (inherits(answer, "metewand_evaluation")) {
-    verdict <- sprintf(",\"verdict\":\"%s\"", answer$verdict)
-    answer <- answer$metrics
-  }
-  if (!is_metrics(answer)) {
-    malformed(
-      "the evaluator returned ", glimpse(answer),
-      "; return a named list of metrics, or metewand::evaluation(metrics, verdict)"
-    )
-  }
-  metrics <- encode(if (is.data.frame(answer)) as.list(answer) else answer, NULL, shape, "metrics")
-  if (nchar(metrics, "bytes") > max_frame - 1024L) {
-    malformed("the metrics do not fit in a frame of 1 MiB; return summaries of large arrays")
-  }
-  paste0(result_frame, ",\"value\":", metrics, verdict)
-}
-
-glimpse <- function(value) strtrim(deparse(value, nlines = 1L), 60L)
-
-result_reply <- function(value, request, name) {
-  paste0(result_frame, deliver(value, function() request[["output_dir"]], request[["shape"]], name))
-}
-
-# Returns a value as a frame's field, with a leading comma; or writes it into folder(), and returns no text.
-deliver <- function(value, folder, shape, name) {
-  text <- encode(value, folder, shape, name)
-  if (nchar(text, "bytes") <= max_inline) return(paste0(",\"value\":", text))
-  write_file(file.path(folder(), "data.json"), charToRaw(text))
-  ""
-}
-
-new_context <- function(request, role, visible, extra = NULL) {
-  fields <- list(
-    parameters = mapping_in(request, "parameters"), problem_parameters = mapping_in(request, "problem_parameters")
-  )
-  fields <- c(fields, request[visible[visible %in% names(request)]], extra)
-  for (whose in c("", "parent_")) {
-    if (!is.null(seed <- fields[[paste0(whose, "seed")]])) {
-      fields[paste0(whose, c("seed", "small_seed"))] <- list(as.double(seed), as.integer(seed %/% 2^22))
-    }
-  }
-  note_names(fields[c("parameters", "problem_parameters", "control", "semantics")])
-  structure(fields, class = "metewand_context", role = role)
-}
-
-mapping_in <- function(request, name) if (length(request[[name]]) > 0L) revive(request[[name]]) else no_fields
-
-as_problem <- function(request) {
-  own <- request[[if (length(request[["parameters"]]) > 0L) "parameters" else "problem_parameters"]]
-  request[c("parameters", "problem_parameters")] <- list(own, own)
-  request
+  if (is.null(names(node))) json_list(texts) else json_object(names(node), texts)
 }

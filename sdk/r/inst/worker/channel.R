@@ -79,5 +79,4 @@ mark_log <- function(mark) {
 
 leave <- function(status) worker$quit("no", status, FALSE)
 
-# Quotes text that may be in any encoding.
-any_quoted <- function(text) quoted(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"))
+any_quoted <- function(text) quoted(legible(text))

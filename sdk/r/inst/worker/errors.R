@@ -16,7 +16,7 @@ attempt <- function(code) {
 error_reply <- function(condition, stack) {
   kinds <- c("malformed", "unsupported", "no_space")
   code <- c(kinds[paste0("metewand_", kinds) %in% class(condition)], "")[[1L]]
-  message <- iconv(enc2utf8(paste(conditionMessage(condition), collapse = "\n")), "UTF-8", "UTF-8", sub = "byte")
+  message <- legible(paste(conditionMessage(condition), collapse = "\n"))
   message <- gsub(paste0(worker$root, "/"), "", substr(message, 1L, max_message), fixed = TRUE)
   # Defining what was missing may mend it, under a name that the code only computes.
   if (grepl("not found|could not find function|no applicable method", message)) note("code")

@@ -1,20 +1,20 @@
 # Values on their way into a worker. Only the latest are kept, since any other would count towards peak memory.
 
-inputs <- new.env()
+loaded <- new.env()
 # Above this, a spare copy or what is left over from loading would show in a method's peak memory.
 large_bytes <- 2^23
 
 hold_inputs <- function(request) {
   for (name in c("dataset_dir", "problem_dir")) {
     folder <- request[[name]]
-    if (identical(folder, inputs[[name]]$folder)) next
-    was_large <- isTRUE(inputs[[name]]$large)
-    inputs[[name]] <- NULL
+    if (identical(folder, loaded[[name]]$folder)) next
+    was_large <- isTRUE(loaded[[name]]$large)
+    loaded[[name]] <- NULL
     if (!is.null(folder)) {
       large <- sum(file.size(list.files(folder, full.names = TRUE))) > large_bytes
-      inputs[[name]] <- list(folder = folder, large = large, value = unwatched(load(folder)))
+      loaded[[name]] <- list(folder = folder, large = large, value = unwatched(load(folder)))
     }
-    if (was_large || isTRUE(inputs[[name]]$large)) gc(FALSE)
+    if (was_large || isTRUE(loaded[[name]]$large)) gc(FALSE)
   }
 }
 
@@ -23,13 +23,13 @@ hold_inputs <- function(request) {
 take_inputs <- function(request) {
   hold_inputs(request)
   take <- function(name) {
-    held <- inputs[[name]]
+    held <- loaded[[name]]
     spares_copy <- isTRUE(worker$is_new_fork) || isTRUE(held$large) && worker$role != "evaluator"
     if (!spares_copy) return(deep_copy(held$value))
-    inputs[[name]] <- NULL
+    loaded[[name]] <- NULL
     held$value
   }
-  data <- if (is.null(inputs$dataset_dir)) no_fields else take("dataset_dir")
+  data <- if (is.null(loaded$dataset_dir)) no_fields else take("dataset_dir")
   taken <- list(data = data, prepared = take("problem_dir"))
   worker$is_new_fork <- FALSE
   taken
