@@ -3,6 +3,7 @@ package environment
 import (
 	"debug/elf"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,13 +35,9 @@ func (e *Environment) Loader(own ...string) Loader {
 
 // Find returns the path of the library that has a name, such as libblas.so.3.
 func (l Loader) Find(view *source.View, name string) (string, bool) {
-	system, _ := source.Remember(view, "loader/1", graph.Key{}, func(view *source.View) ([]string, error) {
+	system, _ := source.Remember(view, "loader/2", graph.Key{}, func(view *source.View) ([]string, error) {
 		folders := configuredFolders(view, "/etc/ld.so.conf", 0)
-		// Folders of 32-bit libraries are listed too, and hold files of the same names.
-		folders = slices.DeleteFunc(folders, func(folder string) bool {
-			return strings.Contains(folder, "32") || strings.Contains(folder, "i386") || strings.Contains(folder, "i686")
-		})
-		return append(folders, "/lib64", "/usr/lib64", "/lib", "/usr/lib"), nil
+		return append(slices.DeleteFunc(folders, is32Bit), "/lib64", "/usr/lib64", "/lib", "/usr/lib"), nil
 	})
 	for _, folder := range slices.Concat(l.Folders, system) {
 		if path := filepath.Join(folder, name); view.Exists(path) {
@@ -49,6 +46,9 @@ func (l Loader) Find(view *source.View, name string) (string, bool) {
 	}
 	return "", false
 }
+
+// is32Bit holds for the folders of 32-bit libraries, which the loader lists too, and whose files have the same names.
+var is32Bit = regexp.MustCompile(`(/|libx?|gnux)32(/|$)|i[36]86`).MatchString
 
 func configuredFolders(view *source.View, file string, depth int) (folders []string) {
 	const maxDepth = 4 // of includes, which could go in a circle
