@@ -142,16 +142,19 @@ func TestAWrapperThatWillNotEndLeavesNothing(t *testing.T) {
 	need.Program(t, "setsid")
 	// The sleeper holds the wrapper's output and a pipe of ours, from a process group of its own.
 	const start = "#!/bin/sh\nsetsid sh -c 'exec sleep 600 3>$HOME/pipe' &\n"
-	for name, rest := range map[string]string{"closed": "$HOME/venv/bin/python \"$@\"\nwait\n", "interrupted": "wait\n"} {
+	for name, rest := range map[string]string{"closed": "$HOME/venv/bin/python \"$@\"\nwait\n", "interrupted": "wait\n", "interrupted R": "wait\n"} {
 		b := newBench(t, files{"m.py": "", "$HOME/wrapper": start + rest})
-		b.worker.Environment.Python = b.path("$HOME/wrapper")
+		b.worker.Environment.Python, b.worker.Environment.Rscript = b.path("$HOME/wrapper"), b.path("$HOME/wrapper")
+		if name == "interrupted R" {
+			b.worker.Language = manifest.R
+		}
 		must(t, syscall.Mkfifo(b.path("$HOME/pipe"), 0o600))
 		ctx, interrupt := context.WithCancel(t.Context())
 		resolver, resolved := b.resolver(), make(chan error)
 		go func() { _, err := resolver.Resolve(ctx, b.worker); resolved <- err }()
 		pipe, err := os.Open(b.path("$HOME/pipe"))
 		must(t, err)
-		if name == "interrupted" {
+		if name != "closed" {
 			interrupt()
 		}
 		if err := <-resolved; !errors.Is(err, ctx.Err()) {

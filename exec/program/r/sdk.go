@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"metewand/exec/environment"
 	"metewand/graph"
 	"metewand/sdk"
 )
@@ -135,7 +136,7 @@ func (in *Interpreter) run(ctx context.Context, script, folder string) error {
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	command.Dir, command.Env, command.WaitDelay = in.project.Root, in.environment.Variables.List(), time.Second
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that a wrapper's children end with it
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	command.Cancel = func() error { return environment.Kill(command.Process) }
 	said, err := command.CombinedOutput()
 	switch lines := strings.Split(strings.TrimSpace(string(said)), "\n"); {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
