@@ -38,7 +38,8 @@ func (l *layout) rival(missing []string) (row, bool) {
 	for at := l.header + 1; at <= l.header+mostNotes && at+1 < len(l.rows); at++ {
 		r := l.rows[at]
 		notes = notes && l.isNote(l.rows[at-1])
-		if !l.isWhole(r) || l.isNote(r) || r.has(isValue) || l.cellLikeData(at) >= 0 {
+		recurs := slices.ContainsFunc(l.rows[at+1:], func(below row) bool { return sameTexts(below.cells, r.cells) })
+		if l.isNote(r) || r.has(isValue) || recurs || l.cellLikeData(at) >= 0 {
 			continue
 		}
 		if notes || l.followsOnlyGap(at) || at == l.header+1 && l.standsOut(at) {
