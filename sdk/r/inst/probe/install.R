@@ -10,7 +10,8 @@ invisible(compiler::enableJIT(0L))
 timed <- c(
   "read_line", "send", "pause", "run_method", "user_code", "record", "check_index", "kept_metrics", "meets",
   "ignore_point", "$.metewand_context", "deliver", "encode", "value_text", "declared_type", "is_scalar",
-  "scalar_text", "double_text", "list_text", "mapping_text", "call_method", "result_reply", "answer_first"
+  "scalar_text", "double_text", "list_text", "mapping_text", "call_method", "result_reply", "answer_first",
+  "keep_stack"
 )
 
 code <- new.env(parent = .BaseNamespaceEnv)

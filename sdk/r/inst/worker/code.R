@@ -24,8 +24,7 @@ note_seed <- function(seed) worker$seeded <- !is.null(seed)
 refuse_quit <- function(save = "default", status = 0, runLast = TRUE) {
   if (Sys.getpid() != worker$pid) leave(status)
   # Not an error, which the code might catch and carry on.
-  condition <- simpleCondition("the code called quit() instead of returning")
-  stop(structure(condition, class = c("metewand_quit", "condition")))
+  stop(simpleCondition("the code called quit() instead of returning"))
 }
 
 find_callback <- function(place) {

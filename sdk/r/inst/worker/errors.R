@@ -4,16 +4,21 @@
 max_message <- 4096L
 max_calls <- 60L
 
-attempt <- function(code) {
-  stack <- NULL
-  remember <- function(condition) {
-    stack <<- list(calls = sys.calls(), functions = lapply(seq_len(sys.nframe()), sys.function))
+attempt <- function(code) tryCatch(withCallingHandlers(code, condition = keep_stack), error = error_reply)
+
+# Sees each condition that the user's code leaves unhandled. stop() takes any kind, as in
+# tryCatch(warning = function(w) stop(w)), and R would then end the process.
+keep_stack <- function(condition) {
+  is_error <- inherits(condition, "error")
+  if (is_error || identical(sys.function(-1L), stop)) {
+    worker$stack <- list(calls = sys.calls(), functions = lapply(seq_len(sys.nframe()), sys.function))
+    if (!is_error) stop(conditionMessage(condition))
   }
-  fail <- function(condition) error_reply(condition, stack)
-  tryCatch(withCallingHandlers(code, error = remember), error = fail, metewand_quit = fail)
 }
 
-error_reply <- function(condition, stack) {
+error_reply <- function(condition) {
+  stack <- worker$stack
+  worker$stack <- NULL
   kinds <- c("malformed", "unsupported", "no_space")
   code <- c(kinds[paste0("metewand_", kinds) %in% class(condition)], "")[[1L]]
   message <- legible(paste(conditionMessage(condition), collapse = "\n"))
