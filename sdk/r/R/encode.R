@@ -68,7 +68,7 @@ as_unicode <- function(strings, writer) {
 list_text <- function(value, shape, writer, depth) {
   type <- declared_type(shape, value, depth)
   if (!is.null(dim(value))) return(listed_array_text(value, writer, depth))
-  if (type == "table" && !is.null(names(value))) return(table_text(value, length(value[[1L]]), writer, depth))
+  if (type == "table" && !is.null(names(value))) return(table_text(value, c(lengths(value), 0L)[[1L]], writer, depth))
   is_mapping <- if (length(value) == 0L && type == "object") TRUE else !is.null(names(value)) && type != "array"
   if (is_mapping) mapping_text(value, shape, writer, depth) else sequence_text(value, shape[["items"]], writer, depth)
 }

@@ -103,9 +103,17 @@ test_that("a declared shape tells a scalar from an array of one", {
   expect_identical(text(crossprod(1:2), type = "number"), "{\"x\":5.0}")
   expect_identical(text(c(b = 1L, a = 2L), type = "object"), "{\"x\":{\"a\":2,\"b\":1}}")
   expect_identical(text(list(), type = "object"), "{\"x\":{}}")
-  expect_identical(text(NA_real_), "{\"x\":null}")
+  expect_identical(text(list(a = 1:2), type = "table"), text(data.frame(a = 1:2)))
+  expect_identical(text(list(a = 1:2)[0L], type = "table"), text(data.frame()))
   expect_identical(decode(encode(list(I(1.5), I(2.5)))), list(1.5, 2.5))
   expect_identical(decode("[[1],[2]]"), list(1L, 2L))
+})
+
+test_that("a lone NA is the one missing value, unless it is an array", {
+  for (alone in list(NA, NA_integer_, NA_real_, NA_character_)) {
+    expect_identical(decode(encode(list(x = alone))), list(x = NULL))
+    expect_true(is.na(decode(encode(list(x = I(alone))))$x))
+  }
 })
 
 test_that("equal values give equal bytes", {
