@@ -1,18 +1,41 @@
+# Methods whose measured times run.R holds against the same calls timed by hand.
+
+generate <- function(context) list(X = matrix(sin(1:4000), 200), y = cos(1:200))
+
 nothing <- function(data, context) list()
 
-microseconds <- function(code) {
-  began <- Sys.time()
-  force(code)
-  (as.numeric(Sys.time()) - as.numeric(began)) * 1e6
+# Well under a millisecond.
+ridge <- function(data, context) list(x = sum(solve(crossprod(data$X) + diag(20), crossprod(data$X, data$y))))
+
+# About 20 ms each, in small objects, in short vectors and in arithmetic alone.
+lists <- function(data, context) {
+  x <- 0
+  for (i in seq_len(3000)) x <- x + sum(vapply(list(a = i, b = c(i, 1)), length, 1L))
+  list(x = x)
 }
 
-# Its own clock, to hold against the engine's.
-work <- function(data, context) list(by_hand_us = microseconds(for (i in seq_len(1e6)) sqrt(i)))
+descent <- function(data, context) {
+  beta <- numeric(20)
+  for (i in seq_len(1000)) beta <- beta - 1e-4 * crossprod(data$X, data$X %*% beta - data$y)
+  list(x = sum(beta))
+}
 
-# The cost of one call when no check is due.
+loop <- function(data, context) {
+  x <- 0
+  for (i in seq_len(5e5)) x <- x + sqrt(i)
+  list(x = x)
+}
+
+# The microseconds of one call when no check is due, written out in full and with the function at hand.
 record <- function(data, context) {
-  calls <- 5000
-  list(by_hand_us = microseconds(for (k in seq_len(calls)) context$trace$record(k, data, gap = 0.5)) / calls)
+  calls <- 4000
+  at_hand <- context$trace$record
+  began <- Sys.time()
+  for (k in seq_len(calls)) context$trace$record(k, data, gap = 0.5)
+  halfway <- Sys.time()
+  for (k in calls + seq_len(calls)) at_hand(k, data, gap = 0.5)
+  each <- diff(as.numeric(c(began, halfway, Sys.time()))) * 1e6 / calls
+  list(x = each[[1L]], at_hand = each[[2L]])
 }
 
 evaluate <- function(data, result, context) result
