@@ -11,7 +11,6 @@ import (
 
 	"metewand/rules/diag"
 	"metewand/rules/manifest"
-	"metewand/rules/plan"
 )
 
 // The stores' default names.
@@ -136,19 +135,4 @@ func (p project) fromHere(list diag.List) diag.List {
 		}
 	}
 	return moved
-}
-
-// selector holds the arguments of a command that works on targets.
-type selector struct {
-	Targets []string `arg:"" optional:"" name:"target" sep:"none" help:"Such as //experiments:NAME, //implementations:NAME, //datasets:NAME, //problems:NAME or //... Default: //experiments:all."`
-	Where   []string `sep:"none" placeholder:"KEY=VALUE" help:"Narrow the targets, as in dataset.n=100 or implementation=fista. May be repeated."`
-}
-
-func (c selector) resolve(s *session, p project) (*manifest.Manifest, *plan.Selection, error) {
-	m, err := s.load(p)
-	if err != nil {
-		return nil, nil, err
-	}
-	selection, problems := plan.Select(m, c.Targets, c.Where)
-	return m, selection, problems.Err()
 }
