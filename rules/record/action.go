@@ -26,7 +26,7 @@ const (
 	Evaluate    Kind = "evaluate"
 )
 
-// Kinds lists the kinds of action in the order of a build.
+// Kinds lists the kinds of action in the order that reports show them.
 func Kinds() []Kind { return []Kind{Materialize, Prepare, Compile, Applicable, Execute, Evaluate} }
 
 // KeepsOutput reports whether the evidence keeps this kind's output. Datasets,

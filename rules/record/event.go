@@ -18,7 +18,8 @@ const (
 )
 
 // An Event is news from a running build. Events come a few times a second at
-// most, between timed envelopes, and only tell of work that is committed.
+// most, and only tell of work that is committed. Only a timed envelope that
+// lasts over a second has any come beside it.
 type Event struct {
 	Version    int              `json:"version"`
 	Type       EventType        `json:"event"`

@@ -5,7 +5,7 @@ import "metewand/graph"
 // A Use is one thing that a worker loaded, or looked for and missed. It holds
 // no path, so that it can be checked on another machine.
 type Use struct {
-	Kind string `json:"kind"` // such as "package", "library" or "source"
+	Kind string `json:"kind"` // such as "package" or "library"
 	Name string `json:"name"`
 	// Members narrows the use to parts of the thing, such as a package's loaded files.
 	Members []string     `json:"members,omitempty"`

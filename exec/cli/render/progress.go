@@ -19,7 +19,7 @@ const plainInterval = 5 * time.Second
 
 // A Monitor shows a build's events: as a block that is redrawn in a terminal,
 // and as plain lines elsewhere. It has no timer and draws only when it is given
-// an event, so it never competes with a timed envelope. It is not safe for concurrent use.
+// an event, so the build decides when it works. It is not safe for concurrent use.
 type Monitor struct {
 	printer   *Printer
 	progress  *record.Progress
