@@ -37,7 +37,7 @@ func (t *trial) measure(ctx context.Context) (*protocol.Reply, error) {
 	}
 	ended := s.channel.arrived
 	gauge.read(t.result, answer, ended.Sub(t.began))
-	s.relay.leave()
+	s.process.relay.leave()
 	if err := s.conclude(ctx, answer, protocol.Result, t.addTrace); err != nil {
 		return nil, t.judgeMemory(err)
 	}

@@ -105,9 +105,12 @@ func (l limit) or(other limit) limit {
 
 func (l limit) passed(now time.Time) bool { return !l.at.IsZero() && now.After(l.at) }
 
+// timeoutsHint precedes the phase in a message. Stored failures are read by it, so its words must stay.
+const timeoutsHint = "raise worker-timeouts."
+
 // MissedPhase returns the key of worker-timeouts that a missed deadline's message names.
 func MissedPhase(failure *record.Failure) string {
-	_, rest, _ := strings.Cut(failure.Message, "raise worker-timeouts.")
+	_, rest, _ := strings.Cut(failure.Message, timeoutsHint)
 	phase, _, _ := strings.Cut(rest, " ")
 	return phase
 }
@@ -115,7 +118,7 @@ func MissedPhase(failure *record.Failure) string {
 func (l limit) fault() *fault {
 	f := faultf(record.Timeout, "the method ran past its timeout of %v", l.length)
 	if l.phase != "" {
-		f = faultf(record.Deadline, "the worker missed its %s deadline of %v: raise worker-timeouts.%[1]s if it needs longer", l.phase, l.length)
+		f = faultf(record.Deadline, "the worker missed its %s deadline of %v: "+timeoutsHint+"%[1]s if it needs longer", l.phase, l.length)
 	} else if l.warmup {
 		f.Message = fmt.Sprintf("a warm-up ran past %d times the timeout of %v", warmupAllowance, l.length)
 	}

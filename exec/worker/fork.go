@@ -10,6 +10,7 @@ import (
 
 // fork hands call to a new fork of the template.
 func (p *process) fork(ctx context.Context, call *protocol.Request, within limit) (*session, error) {
+	confined := p.relay.worker != 0
 	if err := p.main.send(&protocol.Request{Type: protocol.Fork, Call: call}); err != nil {
 		return nil, err
 	}
@@ -20,6 +21,9 @@ func (p *process) fork(ctx context.Context, call *protocol.Request, within limit
 	s := &session{process: p, channel: p.forks, isFork: true, observed: p.main.observed, memory: p.main.memory}
 	if pid, found := proc.Find(p.main.handle.PID, reply.PID); found {
 		s.handle, s.lastBirth = proc.Open(pid), pid
+		if confined {
+			p.relay.pass(pid)
+		}
 	} else {
 		s.ended = true
 	}

@@ -122,11 +122,9 @@ func (t *trial) executeDeadline() limit { return deadline("execute", t.pool.opti
 
 func (t *trial) runWorker(ctx context.Context) error {
 	answer, err := t.converse(ctx)
-	if t.close(); t.session != nil {
-		t.session.relay.leave()
-	}
+	t.close()
+	t.leaveRelay(err == nil)
 	if err == nil && t.result.WorkerStart == StartReuse {
-		t.process.holds = t.job.folders()
 		err = t.collect(answer.Value) // first, since what the reset writes is no part of the result
 		unfit := t.resetForReuse(ctx)
 		t.dismiss(ctx, unfit, unfit == nil)
@@ -228,6 +226,9 @@ func (t *trial) request() *protocol.Request {
 // A request with no pause is that frame itself, unless it makes a fork.
 func (t *trial) submit(ctx context.Context, request *protocol.Request, first bool) (err error) {
 	within := deadline("prepare", t.pool.options.Timeouts.Prepare)
+	if t.copiesOnly(request) {
+		t.joinRelay()
+	}
 	switch {
 	case first && t.result.WorkerStart == manifest.StartFork:
 		if request.Pause == "" { // it will be off at once
@@ -243,9 +244,6 @@ func (t *trial) submit(ctx context.Context, request *protocol.Request, first boo
 	case request.Pause == "":
 		return t.session.channel.queue(request)
 	default:
-		if t.copiesOnly(request) {
-			t.joinRelay()
-		}
 		err = t.session.send(request)
 	}
 	if err != nil || request.Pause == "" {
@@ -254,26 +252,4 @@ func (t *trial) submit(ctx context.Context, request *protocol.Request, first boo
 	_, err = t.session.expect(ctx, protocol.Ready, within)
 	t.paused = true
 	return err
-}
-
-// copiesOnly reports whether the worker will get ready without loading anything or running the user's code.
-func (t *trial) copiesOnly(request *protocol.Request) bool {
-	return request.Pause == protocol.BeforePrepare && t.process.holds == t.job.folders()
-}
-
-// joinRelay shares the worker's core, where nothing else of the build's runs during this measurement.
-func (t *trial) joinRelay() {
-	if t.timed() && t.job.Policy.MaxConcurrency == 1 {
-		t.session.relay.join(t.session)
-	}
-}
-
-// queueStart readies the frame that a paused worker waits for.
-func (t *trial) queueStart() error {
-	if !t.paused {
-		return nil
-	}
-	t.paused = false
-	t.joinRelay()
-	return t.session.channel.queue(t.session.relay.start())
 }

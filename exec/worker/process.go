@@ -42,7 +42,8 @@ type process struct {
 	helped, forkable, frozen bool
 	loaded                   home.Mark // of a process that serves more than one call
 	lastFork                 *corpse
-	holds                    [2]string // the folders of a reused process's last inputs
+	holds                    *[2]string // the folders of the inputs that it is known to have loaded
+	relay                    relay
 }
 
 // prepareLaunch makes the pipes of a new process, and returns the ends that it inherits.

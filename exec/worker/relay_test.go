@@ -39,6 +39,24 @@ func TestOnlyWaitingIsKeptToOneCore(t *testing.T) {
 	}
 }
 
+func TestAThreadStartedAtEachForkHasAllCores(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has affinity")
+	}
+	b := newBench(t, python(t, protocol.ImplementationRole, interpreter+`
+import threading
+threads = []
+def start():
+    threads.append(threading.Thread(target=time.sleep, args=[600]))
+    threads[0].start()
+os.register_at_fork(after_in_child=start)
+`), func(*settings) {})
+	for range 5 {
+		same(t, "its cores", b.number(b.execute("value = len(os.sched_getaffinity(threads[0].native_id))")), runtime.NumCPU())
+	}
+}
+
 func affinities(t *testing.T) map[string]bool {
 	t.Helper()
 	threads, err := filepath.Glob("/proc/self/task/*/status")

@@ -34,7 +34,6 @@ type session struct {
 	ended    bool // a fork has
 	threads  int  // when last counted
 	observed *Observed
-	relay    relay
 	// memory is the limit in force, or zero.
 	memory    int64
 	checkedAt time.Time
@@ -191,7 +190,7 @@ func (s *session) poll(patience time.Duration) {
 	if watch(exit, -1, unix.POLLIN, false); forkRuns {
 		watched[exit].Fd = int32(s.handle.Exit)
 	}
-	ready := s.relay.poll(watched[:], patience)
+	ready := p.relay.poll(watched[:], patience)
 	c.readable = watched[replies].Revents != 0
 	if watched[requests].Revents != 0 {
 		c.flush()

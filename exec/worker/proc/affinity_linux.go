@@ -34,6 +34,25 @@ func Confine(thread, core int) (before Affinity, confined bool) {
 // Restore gives a thread this affinity, unless it has ended.
 func (a *Affinity) Restore(thread int) { _ = unix.SchedSetaffinity(thread, &a.set) }
 
+// RestoreTree does so for every thread of a process and of its descendants.
+func (a *Affinity) RestoreTree(root int) {
+	a.Restore(root) // first, so that what it starts from now on is free
+	for _, pid := range append(Descendants(root), root) {
+		for _, thread := range numbered(file(pid, "task")) {
+			a.Restore(thread)
+		}
+	}
+}
+
+// Shun moves a thread off the caller's core for good, if it has another.
+func Shun(thread int) {
+	var set unix.CPUSet
+	if core, known := Core(); known && unix.SchedGetaffinity(thread, &set) == nil {
+		set.Clear(core)
+		_ = unix.SchedSetaffinity(thread, &set) // an empty set is refused
+	}
+}
+
 // Cores lists the cores in order.
 func (a *Affinity) Cores() []int {
 	cores := make([]int, 0, a.set.Count())

@@ -23,6 +23,12 @@ func Confine(int, int) (Affinity, bool) { return Affinity{}, false }
 // Restore does nothing.
 func (*Affinity) Restore(int) {}
 
+// RestoreTree does nothing.
+func (*Affinity) RestoreTree(int) {}
+
+// Shun does nothing.
+func Shun(int) {}
+
 // Cores lists none.
 func (*Affinity) Cores() []int { return nil }
 

@@ -64,8 +64,7 @@ class Worker:
         self._randomness = Randomness()
         self._template = Template(channel, self._randomness)
         self._rehearsed = False
-        self._start = b""
-        self._cpus: list[int] | None = None
+        self._note_start(_usual_start())
         try:
             callbacks = self._load(hello.get("callbacks") or {}, hello["role"])
             self._randomness.loaded(self._project.global_values())
@@ -137,7 +136,6 @@ class Worker:
         if not self._rehearsed:
             self._rehearsed = True
             rehearse_result()
-            self._note_start(_usual_start())
         self._answer('{"type":"ready"')
         line = self._channel.read()
         if line != self._start:
@@ -150,7 +148,8 @@ class Worker:
         request = _request(line)
         if request["type"] != "start":
             raise Unsupported("the request after ready must be start")
-        self._start, self._cpus = line, request.get("cpus")
+        self._start = line
+        self._cpus: list[int] | None = request.get("cpus")
 
     def _failure(self, error: BaseException) -> str:
         self._observer.failed(error)
