@@ -64,7 +64,7 @@ func Assist(ctx context.Context, options Options, assignment Assignment) (Object
 		if a.unstaged {
 			a.objections.Differences = append(a.objections.Differences, b.doubts.take()...)
 		}
-		return firstError(err, b.progress.unavailable())
+		return cmp.Or(err, b.progress.unavailable())
 	})
 	return a.objections, err
 }
@@ -73,7 +73,7 @@ func Assist(ctx context.Context, options Options, assignment Assignment) (Object
 func Probe(ctx context.Context, requested *manifest.ExecutionPolicy, platform, dir string) (action.Conditions, error) {
 	pool := worker.NewPool(worker.Options{Dir: dir, Platform: platform})
 	policy, err := pool.Resolve(ctx, requested)
-	if err := firstError(err, pool.Close(ctx)); err != nil {
+	if err := cmp.Or(err, pool.Close(ctx)); err != nil {
 		return action.Conditions{}, err
 	}
 	return (&experiment{policy: policy}).conditions(), nil

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -118,7 +119,7 @@ func (b *builder) stock(ctx context.Context, n *node) (stocked bool, err error) 
 		if b.remote != nil {
 			err = b.remote.fetchFiles(ctx, files)
 		}
-		err = firstError(err, b.deposit(ctx, files))
+		err = cmp.Or(err, b.deposit(ctx, files))
 		stocked = err == nil && b.Depot.Holds(ctx, files...)
 	}
 	a.stocked[n.content()] = stocked

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -46,7 +47,7 @@ func (e *experiment) run(ctx context.Context, tasks []*task) error {
 	}
 	unreviewed, err := schedule.Run(ready, work, options)
 	// What an error left unjudged is still kept.
-	return firstError(err, e.takeMeasurements(unreviewed))
+	return cmp.Or(err, e.takeMeasurements(unreviewed))
 }
 
 func (c crew) Run(t *task, seat int) (urgent bool, err error) {
@@ -112,5 +113,5 @@ func (c crew) Rescue(finished []*task) error {
 	light := slices.DeleteFunc(slices.Clone(finished), func(t *task) bool {
 		return t.outcome == nil || t.outcome.Output.Dir != "" || len(t.outcome.Trace) > 0
 	})
-	return firstError(c.takeMeasurements(light), c.ledger.commit())
+	return cmp.Or(c.takeMeasurements(light), c.ledger.commit())
 }

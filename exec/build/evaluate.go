@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,7 +92,7 @@ func (e *experiment) evaluateAll(ctx context.Context, wants []want) (done []*rec
 			break
 		}
 	}
-	err = firstError(err, running.Wait(), ctx.Err())
+	err = cmp.Or(err, running.Wait(), ctx.Err())
 	return done, err
 }
 
@@ -115,14 +116,14 @@ func (e *experiment) evaluateWants(ctx context.Context, g *group, batch []want) 
 	for _, evaluation := range evaluations {
 		if tampered {
 			markTampered(evaluation)
-			err = firstError(err, errTampered)
+			err = cmp.Or(err, errTampered)
 		}
 		if err := e.ledger.addRun(g.evaluate, evaluation); err != nil {
 			return nil, err
 		}
 	}
 	if count > 0 && e.pace.learn(evaluations[0].Elapsed, count) {
-		err = firstError(err, e.ledger.commit())
+		err = cmp.Or(err, e.ledger.commit())
 	}
 	return evaluations, err
 }

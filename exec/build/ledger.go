@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -154,7 +155,7 @@ func (l *ledger) write(batch evidence.Batch) error {
 			ran = append(ran, action)
 		}
 	}
-	switch l.failed = firstError(l.failed, l.b.finder.remember(ran)); {
+	switch l.failed = cmp.Or(l.failed, l.b.finder.remember(ran)); {
 	case l.failed != nil:
 	case l.b.assistant != nil:
 		l.failed = l.b.assistant.dispatch.send(ran)

@@ -39,8 +39,7 @@ type Options struct {
 	Depot        *remote.Client
 	Environments string
 
-	// Events, if set, hears of progress. It is never called twice at once, and
-	// never while a clock is running.
+	// Events, if set, hears of progress. It is never called twice at once.
 	Events func(record.Event)
 }
 

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -45,7 +46,7 @@ func (b *builder) send(ctx context.Context, to Parcel, actions []*record.Action)
 		cited[action.Footprint] = true
 		footprint, _, err := b.finder.footprint(action.Footprint)
 		text, unencodable := json.Marshal(footprint)
-		if err := firstError(err, unencodable); err != nil {
+		if err := cmp.Or(err, unencodable); err != nil {
 			return err
 		}
 		batch.Items = append(batch.Items, remote.Item{ID: action.Footprint, Data: append([]byte{footprintItem}, text...)})
@@ -63,7 +64,7 @@ func (b *builder) actionItem(ctx context.Context, to Parcel, action *record.Acti
 		return nil, err
 	}
 	text, err := json.Marshal(file)
-	return append([]byte{pointerItem}, text...), firstError(err, to.Post.Publish(ctx, b.cache.Blobs(), remote.Batch{Files: []graph.File{file}}))
+	return append([]byte{pointerItem}, text...), cmp.Or(err, to.Post.Publish(ctx, b.cache.Blobs(), remote.Batch{Files: []graph.File{file}}))
 }
 
 // receive puts a parcel in the cache, and tells visit of each action and whether it was new there.

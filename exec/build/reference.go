@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func CheckWorkers(ctx context.Context, options Options) (*Result, error) {
 		return b.inTurn(ctx, func(ctx context.Context) error {
 			err := b.loadWorkers(ctx)
 			for _, problem := range b.Manifest.Problems {
-				err = firstError(err, b.checkReferenceCases(ctx, problem))
+				err = cmp.Or(err, b.checkReferenceCases(ctx, problem))
 			}
 			return err
 		})

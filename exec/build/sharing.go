@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -220,7 +221,7 @@ func (s *sharing) upload(ctx context.Context, actions []*record.Action) error {
 		}
 		footprint, _, err := s.b.finder.footprint(action.Footprint)
 		text, unencodable := json.Marshal(footprint)
-		if err := firstError(err, unencodable); err != nil {
+		if err := cmp.Or(err, unencodable); err != nil {
 			return err
 		}
 		add(footprintKey(action.Footprint), remote.Item{ID: action.Footprint, Data: text}, nil)

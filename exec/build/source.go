@@ -113,6 +113,7 @@ func (b *builder) decode(source *manifest.Source, made *record.Action, open func
 	return err
 }
 
+// Stored failures are known by wrongDownload, so its words must stay.
 const wrongDownload = "the download is not the declared file: "
 
 // isWrongDownload holds for a failure that no later build takes over. Its key

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"maps"
@@ -77,7 +78,7 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 	for expanded := range e.Groups() {
 		g, err := e.surveyGroup(expanded, expanded.Candidates, before)
 		if err != nil || ctx.Err() != nil {
-			return nil, firstError(err, ctx.Err())
+			return nil, cmp.Or(err, ctx.Err())
 		}
 		used, err := e.rulesOf(g)
 		if err != nil {
@@ -122,7 +123,7 @@ func (e *experiment) survey(ctx context.Context) (*survey, error) {
 	if err := e.declare(append(planned, unselected...), append(stale, staleToo...)); err != nil {
 		return nil, err
 	}
-	return found, firstError(e.noteRemeasure(found.open), e.finder.refill(found.rules))
+	return found, cmp.Or(e.noteRemeasure(found.open), e.finder.refill(found.rules))
 }
 
 func (e *experiment) surveyGroup(expanded *plan.Group, members []*plan.Candidate, before map[graph.ID]*evidence.CandidateState) (*group, error) {
@@ -214,13 +215,4 @@ func (s *survey) windows() iter.Seq[[]*group] {
 			clear(window)
 		}
 	}
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
