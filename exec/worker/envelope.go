@@ -25,6 +25,7 @@ func (t *trial) measure(ctx context.Context) (*protocol.Reply, error) {
 			return nil, err
 		}
 		t.began = time.Now()
+		s.checkedAt = t.began // a look at its memory now would keep the worker off a shared core
 	}
 	s.overslept = 0
 	s.channel.flush()
@@ -98,6 +99,7 @@ func (t *trial) warmUp(ctx context.Context) error {
 	}
 	s.channel.flush()
 	answer, err := s.receive(ctx, within.or(t.executeDeadline()))
+	s.process.relay.leave() // or the next run could not join it
 	if err == nil {
 		err = s.conclude(ctx, answer, protocol.Result, func(*protocol.Reply) error { return nil })
 	}

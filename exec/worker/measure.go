@@ -226,7 +226,7 @@ func (t *trial) request() *protocol.Request {
 // A request with no pause is that frame itself, unless it makes a fork.
 func (t *trial) submit(ctx context.Context, request *protocol.Request, first bool) (err error) {
 	within := deadline("prepare", t.pool.options.Timeouts.Prepare)
-	if t.copiesOnly(request) {
+	if first && t.copiesOnly(request) { // a warm-up may leave threads, whose affinity is their own
 		t.joinRelay()
 	}
 	switch {

@@ -190,6 +190,8 @@ func (p *process) survey(claimed int) {
 	if claimed != 0 && claimed != int(p.started.PID) {
 		if inner, found := proc.Find(root, claimed); found {
 			pid = inner
+		} else { // it runs elsewhere, and our cores are not its own
+			p.capabilities = slices.DeleteFunc(p.capabilities, func(c protocol.Capability) bool { return c == protocol.CanAffinity })
 		}
 	}
 	if pid == 0 {

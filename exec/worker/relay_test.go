@@ -22,9 +22,6 @@ def function(state, context):
 
 // It is not parallel, since other tests' measurements confine threads of this process.
 func TestOnlyWaitingIsKeptToOneCore(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux has affinity")
-	}
 	for name, start := range starts() {
 		for _, scope := range []manifest.TimingScope{manifest.ScopePrepareAndExecute, manifest.ScopeExecuteOnly} {
 			program := python(t, protocol.ImplementationRole, countsCores, "prepare")
@@ -41,9 +38,6 @@ func TestOnlyWaitingIsKeptToOneCore(t *testing.T) {
 
 func TestAThreadStartedAtEachForkHasAllCores(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux has affinity")
-	}
 	b := newBench(t, python(t, protocol.ImplementationRole, interpreter+`
 import threading
 threads = []
@@ -55,6 +49,49 @@ os.register_at_fork(after_in_child=start)
 	for range 5 {
 		same(t, "its cores", b.number(b.execute("value = len(os.sched_getaffinity(threads[0].native_id))")), runtime.NumCPU())
 	}
+}
+
+func TestAThreadKeepsTheCoreThatAWarmUpGaveIt(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, python(t, protocol.ImplementationRole, `
+import threading
+thread = None
+def function(data, context):
+    global thread
+    if not thread:
+        thread = threading.Thread(target=time.sleep, args=[600])
+        thread.start()
+        os.sched_setaffinity(thread.native_id, [min(os.sched_getaffinity(0))])
+    print("so that the engine leaves this core")
+    return {"v": len(os.sched_getaffinity(thread.native_id))}
+`), func(s *settings) { s.WarmupRuns = 1 })
+	for range 3 {
+		same(t, "its cores", b.number(b.run()), 1)
+	}
+}
+
+const countsReleases = `
+releases, release = [], os.sched_setaffinity
+os.sched_setaffinity = lambda *arguments: releases.append(release(*arguments))
+def function(data, context): return {"v": len(releases)}
+`
+
+func TestARunAfterAWarmUpWaitsOnTheEnginesCoreToo(t *testing.T) {
+	t.Parallel()
+	if runtime.NumCPU() == 1 {
+		t.Skip("there is only one core")
+	}
+	for name, start := range starts() {
+		b := newBench(t, python(t, protocol.ImplementationRole, countsReleases), func(s *settings) { start(s); s.WarmupRuns = 2 })
+		same(t, name+": starts with cores", b.number(b.run()), 3)
+	}
+}
+
+func TestAWorkerThatCannotBeFoundIsToldNoCores(t *testing.T) {
+	t.Parallel()
+	const elsewhere = "os.getpid = lambda: 1 << 30\n"
+	b := newBench(t, python(t, protocol.ImplementationRole, elsewhere+countsReleases), starts()["spawn"])
+	same(t, "starts with cores", b.number(b.run()), 0)
 }
 
 func affinities(t *testing.T) map[string]bool {

@@ -64,7 +64,7 @@ class Worker:
         self._randomness = Randomness()
         self._template = Template(channel, self._randomness)
         self._rehearsed = False
-        self._note_start(_usual_start())
+        self._cpus: list[int] | None = None  # of the latest start
         try:
             callbacks = self._load(hello.get("callbacks") or {}, hello["role"])
             self._randomness.loaded(self._project.global_values())
@@ -73,6 +73,7 @@ class Worker:
             channel.exit(1)
         self._calls = Calls(callbacks, channel, self._pause)
         self._handlers = {name: getattr(self._calls, name) for name in _REQUESTS[hello["role"]]}
+        self._starts = _usual_starts()
         gc.freeze()
         optional = {"fork": self._template.can_fork(), "affinity": _HAS_AFFINITY}
         capabilities = ["pause", "reset", "trace", "batch", *filter(optional.get, optional)]
@@ -138,18 +139,9 @@ class Worker:
             rehearse_result()
         self._answer('{"type":"ready"')
         line = self._channel.read()
-        if line != self._start:
-            self._note_start(line)
+        self._cpus = self._starts[line] if line in self._starts else _cpus_of_start(line)
         if self._cpus:
             os.sched_setaffinity(0, self._cpus)
-
-    def _note_start(self, line: bytes) -> None:
-        """Parse a start, which is on the clock and mostly the same as the last."""
-        request = _request(line)
-        if request["type"] != "start":
-            raise Unsupported("the request after ready must be start")
-        self._start = line
-        self._cpus: list[int] | None = request.get("cpus")
 
     def _failure(self, error: BaseException) -> str:
         self._observer.failed(error)
@@ -195,9 +187,17 @@ def _request(line: bytes) -> Request:
     return request
 
 
-def _usual_start() -> bytes:
-    cpus = f',"cpus":{dump(sorted(os.sched_getaffinity(0)))}' if _HAS_AFFINITY else ""
-    return f'{{"type":"start"{cpus}}}\n'.encode()
+def _cpus_of_start(line: bytes) -> list[int] | None:
+    request = _request(line)
+    if request["type"] != "start":
+        raise Unsupported("the request after ready must be start")
+    return request.get("cpus")
+
+
+def _usual_starts() -> dict[bytes, list[int] | None]:
+    """Return the cores of each start that is to be expected, since parsing one would be on the clock."""
+    cpus = sorted(os.sched_getaffinity(0)) if _HAS_AFFINITY else []
+    return {b'{"type":"start"}\n': None, f'{{"type":"start","cpus":{dump(cpus)}}}\n'.encode(): cpus}
 
 
 def _status_of_stray(error: BaseException) -> int:
