@@ -22,7 +22,7 @@ class Libraries:
         self._standard = os.path.join(os.path.dirname(os.__file__), "lib-dynload", "")
         self._wanted: set[str] = set()
         self._opened = True
-        self._scanned_at = 0.0
+        self._scanned_by, self._scanned_at = 0, 0.0
         self._size = b""
 
     def opened(self, library: object) -> None:
@@ -33,12 +33,8 @@ class Libraries:
 
     def due(self) -> bool:
         """Say whether the map should be read."""
-        if self._opened:
-            return True
-        now = process_time()
-        if now < self._scanned_at:
-            self._scanned_at = 0.0  # A fork's clock starts anew.
-        return now - self._scanned_at > _RESCAN_AFTER
+        since = self._scanned_at if self._scanned_by == os.getpid() else 0.0  # A fork's clock starts anew.
+        return self._opened or process_time() - since > _RESCAN_AFTER
 
     def scan(self) -> None:
         """Note the libraries in the map, if it is due."""
@@ -58,7 +54,7 @@ class Libraries:
                     self._notes.add("library", path=path)
         for name in sorted(wanted) if lines else ():
             self._notes.add("unloaded", name)
-        self._scanned_at = process_time()
+        self._scanned_by, self._scanned_at = os.getpid(), process_time()
 
 
 def _read(path: str) -> bytes:

@@ -79,6 +79,21 @@ def test_a_template_survives_unreadable_inputs(bench):
     assert worker.forked(bench.execute(dataset_dir=bench.value([1])))[0]["value"] == [1]
 
 
+def test_a_fork_that_has_worked_reports_a_library_that_c_code_loaded(bench):
+    library = bench.site / "libplugin.so"
+    worker = bench.start(f"""
+        import _ctypes, ctypes, shutil
+        from metewand import _observe_libraries
+        shutil.copy(getattr(_ctypes, "__file__", "/dev/null"), {str(library)!r})
+        dlopen = ctypes.CDLL(None).dlopen
+        _observe_libraries.process_time = lambda: 100.0  # The fork works for just as long as its template has.
+        def function(data, context): return dlopen({bytes(library)!r}, 1) != 0
+    """)
+    if not worker.forked(bench.execute(pause=None))[0]["value"]:
+        pytest.skip("this Python has no library to copy")
+    assert {"kind": "library", "name": "", "path": str(library)} in worker.forks.observations
+
+
 def test_starting_imports_nothing_slow(bench):
     modules = bench.run("import sys\ndef function(data, context): return sorted(sys.modules)")["value"]
     assert not {"typing", "dataclasses", "inspect", "subprocess", "numpy", "traceback"} & set(modules)
