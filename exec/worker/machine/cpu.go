@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"metewand/exec/worker/proc"
 )
 
 // Platform names the CPU model and count and the given GPUs, as in
@@ -24,7 +26,7 @@ func Platform(gpus []GPU) string {
 // Cores lists the CPUs that this process may pin workers to. One thread of each
 // physical core comes first, so that seats share a core only when they must.
 func Cores() []int {
-	cpus := allowedCPUs()
+	cpus := proc.Allowed()
 	rank := map[int]int{}
 	for _, cpu := range cpus {
 		rank[cpu] = slices.Index(cpuList(fmt.Sprintf("cpu%d/topology/thread_siblings_list", cpu)), cpu)

@@ -13,6 +13,3 @@ func cpuModel() string {
 }
 
 func cpuCount() int { return runtime.NumCPU() }
-
-// allowedCPUs is empty because macOS has no affinity.
-func allowedCPUs() []int { return nil }

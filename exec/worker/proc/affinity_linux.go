@@ -20,6 +20,13 @@ func Core() (int, bool) {
 	return int(core), errno == 0
 }
 
+// Allowed lists the cores on which the calling thread may run, or none if unknown.
+func Allowed() []int {
+	var own Affinity
+	_ = unix.SchedGetaffinity(Self, &own.set) // or it stays empty
+	return own.Cores()
+}
+
 // Confine keeps a thread to one core, and returns its affinity before. It
 // reports false, and changes nothing, unless that had the core and another.
 func Confine(thread, core int) (before Affinity, confined bool) {

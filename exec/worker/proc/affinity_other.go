@@ -17,6 +17,9 @@ type Affinity struct{}
 // Core reports false.
 func Core() (int, bool) { return 0, false }
 
+// Allowed lists none.
+func Allowed() []int { return nil }
+
 // Confine reports false.
 func Confine(int, int) (Affinity, bool) { return Affinity{}, false }
 
