@@ -79,7 +79,9 @@ func (l *layout) standsOut(at int) bool {
 			continue
 		}
 		isCodes := !slices.ContainsFunc(below, lacksDigits) && len(below) >= 2*distinct(below, outlineOf)
-		if isCodes && lacksDigits(c.text) || len(below) >= leastRepeats*distinct(below, strings.Clone) {
+		// In a few rows, one that differs from all the others is chance.
+		isCategories := len(below) >= leastRepeats*max(2, distinct(below, strings.Clone))
+		if isCodes && lacksDigits(c.text) || isCategories {
 			return true
 		}
 	}

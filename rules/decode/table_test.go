@@ -63,6 +63,7 @@ func TestColumns(t *testing.T) {
 		{content: "smiles\nCCO\nc1ccccc1\nC1CC1O\n", want: `{"smiles":["CCO","c1ccccc1","C1CC1O"]}`},
 		{content: "sex\nf\nm\nm\nf\nm\nm\n", want: `{"sex":["f","m","m","f","m","m"]}`},
 		{content: "a,b\nx,y\nx,y\nz,w\nz,w\nz,w\nz,w\n", want: `{"a":["x","x","z","z","z","z"],"b":["y","y","w","w","w","w"]}`},
+		{content: "role\nowner\n" + strings.Repeat("guest\n", 4), want: `{"role":["owner","guest","guest","guest","guest"]}`},
 		{content: "K,NA\n1,2\n", want: `{"K":[1],"NA":[2]}`},
 		{content: "id,2024\n7,1\n", want: `{"id":[7],"2024":[1]}`},
 	})
