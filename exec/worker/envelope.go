@@ -10,13 +10,13 @@ import (
 )
 
 // measure sets a worker going, and times it up to its answer.
-func (t *trial) measure(ctx context.Context) (*protocol.Reply, error) {
+func (t *trial) measure(ctx context.Context, pause protocol.Pause) (*protocol.Reply, error) {
 	s := t.session
 	gauge := &meter{session: s}
 	if t.began.IsZero() {
 		err := t.open(ctx)
 		if err == nil {
-			err = t.queueStart()
+			err = t.queueStart(pause)
 		}
 		if err == nil {
 			gauge, err = startMeter(s)
@@ -90,11 +90,11 @@ func (t *trial) judgeMemory(err error) error {
 }
 
 // warmUp sets a worker going, drops what it makes, and resets it.
-func (t *trial) warmUp(ctx context.Context) error {
+func (t *trial) warmUp(ctx context.Context, pause protocol.Pause) error {
 	s := t.session
 	within := t.timeout(time.Now().Add((warmupAllowance - 1) * t.job.Policy.Timeout))
 	within.warmup = true
-	if err := t.queueStart(); err != nil {
+	if err := t.queueStart(pause); err != nil {
 		return err
 	}
 	s.channel.flush()

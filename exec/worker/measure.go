@@ -54,7 +54,6 @@ type trial struct {
 	result *record.Measurement
 	// opened is set once the pool has been told to keep quiet, and began once the clock runs.
 	opened     bool
-	paused     bool // the worker waits for start
 	began      time.Time
 	traceBytes int64
 }
@@ -147,9 +146,9 @@ func (t *trial) converse(ctx context.Context) (*protocol.Reply, error) {
 			return nil, err
 		}
 		if run == t.job.Policy.WarmupRuns || t.cold() {
-			return t.measure(ctx)
+			return t.measure(ctx, request.Pause)
 		}
-		if err := t.warmUp(ctx); err != nil {
+		if err := t.warmUp(ctx, request.Pause); err != nil {
 			return nil, err
 		}
 	}
@@ -250,6 +249,5 @@ func (t *trial) submit(ctx context.Context, request *protocol.Request, first boo
 		return err
 	}
 	_, err = t.session.expect(ctx, protocol.Ready, within)
-	t.paused = true
 	return err
 }

@@ -105,11 +105,10 @@ func (t *trial) joinRelay() {
 }
 
 // queueStart readies the frame that a paused worker waits for.
-func (t *trial) queueStart() error {
-	if !t.paused {
+func (t *trial) queueStart(pause protocol.Pause) error {
+	if pause == "" {
 		return nil
 	}
-	t.paused = false
 	if t.session.isFork && !t.session.alone() { // code that runs at every fork may have started something
 		t.process.relay.leave()
 	}
