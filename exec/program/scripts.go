@@ -51,7 +51,7 @@ func (n *native) addRunner(ctx context.Context, runner string, files []string) e
 		switch {
 		case err == nil:
 			n.mounters, traced = append(n.mounters, mounts), traced || program == runner
-			n.followed = traced || n.scripts == "" && isAmong(wrappers+" "+shells, path.Base(runner))
+			n.followed = traced || n.scripts == "" && isAmong(launchers, path.Base(runner))
 			err = language.add(ctx, program, files)
 		case ctx.Err() == nil && n.isProgram(program): // An old script may need an interpreter that is too old to be asked.
 			n.warn("untraced_interpreter", "%v; it counts by its content, and what its scripts load is not followed", err)

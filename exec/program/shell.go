@@ -19,8 +19,10 @@ const (
 	// wrappers are programs whose arguments name another that does the work.
 	wrappers = "env nice timeout time taskset numactl stdbuf mpirun mpiexec"
 	shells   = "sh bash dash zsh"
+	// launchers start only what their arguments or scripts name.
+	launchers = wrappers + " " + shells
 	// starters are there to run other programs, which their arguments need not name.
-	starters = wrappers + " " + shells + " make"
+	starters = launchers + " make"
 	// codeSuffixes mark files that are read as code. Any other file outside the
 	// project may be one that the program writes, and would move the key at each run.
 	codeSuffixes = compiledSources + " .a .o .so .jar .sh .py .r .jl .pl .rb .js .m .lua"
@@ -42,7 +44,7 @@ func (n *native) addOutsideCode() error {
 				n.addCode(nil, graph.Part{Name: "code " + name, Value: digest.String()})
 			}
 		} else if (path.IsAbs(name) || !strings.Contains(name, "/")) && n.isProgram(name) {
-			n.followed = n.followed && (isPython(name) || isRscript(name) || isAmong(wrappers+" "+shells, path.Base(name)))
+			n.followed = n.followed && (isPython(name) || isRscript(name) || isAmong(launchers, path.Base(name)))
 			if err := n.addTool(name); err != nil {
 				return err
 			}
